@@ -1,0 +1,12 @@
+from .errors import CallTimeoutError as CallTimeoutError
+from .errors import DataError as DataError
+from .errors import DataWarning as DataWarning
+from .errors import FitError as FitError
+from .errors import InstallError as InstallError
+from .errors import LimitError as LimitError
+from .errors import OptionError as OptionError
+from .errors import PybridgeError as PybridgeError
+from .errors import PybridgeWarning as PybridgeWarning
+from .errors import RError as RError
+from .errors import RWarning as RWarning
+from .errors import WorkerError as WorkerError
