@@ -1,0 +1,1 @@
+from .whole import written_whole as written_whole
