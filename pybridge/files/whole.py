@@ -8,14 +8,7 @@ from pathlib import Path
 
 from pybridge.errors import OptionError
 
-
-def check_destination(path: str | os.PathLike[str]) -> None:
-    """Refuse a path at which no file can be written, before the work that would fill it."""
-    target = Path(path).expanduser()
-    if target.exists() and not target.is_file():
-        raise OptionError(f"Cannot write {path}: it is a folder or a device. Give a file name.")
-    if not target.parent.is_dir():
-        raise OptionError(f"Cannot write {path}: there is no folder {target.parent}.")
+from .destination import check_destination
 
 
 @contextmanager

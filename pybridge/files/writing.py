@@ -1,0 +1,88 @@
+"""Writing tables as CSV or Excel, with text that stays text."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pybridge.errors import OptionError
+
+from .destination import TABLE_SUFFIXES, check_suffix
+from .whole import written_whole
+
+_EXCEL_ROWS = 1_048_576
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_table(
+    table: pd.DataFrame | Mapping[str, pd.DataFrame], path: str | os.PathLike[str]
+) -> None:
+    """Write a table as .csv, .tsv or .xlsx, whole or not at all.
+
+    A named index is written as the first columns. Of a mapping from names to tables, a workbook
+    gets a sheet for each, and a text file the first. Text that a spreadsheet would run as a
+    formula stays text: in a text file, by a leading apostrophe.
+    """
+    suffix = check_suffix(path, TABLE_SUFFIXES)
+    tables = {"table": table} if isinstance(table, pd.DataFrame) else table
+    tables = {
+        name: frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+        for name, frame in tables.items()
+    }
+    with written_whole(path) as draft:
+        if suffix == ".xlsx":
+            _write_workbook(tables, draft)
+        else:
+            _write_text(next(iter(tables.values())), draft, "\t" if suffix == ".tsv" else ",")
+
+
+def _write_text(table: pd.DataFrame, path: Path, separator: str) -> None:
+    safe = table.rename(columns=_defused)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(position, table.iloc[:, position].astype(object).map(_defused).array)
+    # With this line end the writer also quotes a bare carriage return, which would start a row.
+    safe.to_csv(path, sep=separator, index=False, lineterminator="\r\n")
+
+
+def _defused(value: Any) -> Any:
+    runs = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if runs else value
+
+
+def _write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    import openpyxl  # here, as it is slow to import and most commands write no workbook
+
+    if any(len(table) >= _EXCEL_ROWS for table in tables.values()):
+        raise OptionError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows at most. Write a .csv file.")
+    book = openpyxl.Workbook(write_only=True)
+    for name, table in tables.items():
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "A2"
+        sheet.append([_cell(sheet, str(heading)) for heading in table.columns])
+        for row in table.itertuples(index=False, name=None):
+            sheet.append([_cell(sheet, value) for value in row])
+    book.save(path)
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    if pd.api.types.is_bool(value):
+        return bool(value)
+    if pd.api.types.is_float(value):
+        if math.isfinite(value):
+            return value
+    elif pd.api.types.is_integer(value):
+        if abs(int(value)) < 10**15:  # Excel would round a longer id
+            return value
+    elif isinstance(value, pd.Timestamp) and value.tz is None:
+        return value
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
+    cell.data_type = "s"  # openpyxl takes "=1+1" for a formula, and "#N/A" for an error
+    return cell
