@@ -1,9 +1,15 @@
 """Everything that pybridge raises or warns with."""
 
+import functools
+import inspect
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class PybridgeError(Exception):
@@ -71,3 +77,28 @@ def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
     valid = list(choices)
     if value not in valid:
         raise OptionError(f"{name}={value!r} is not one of {', '.join(map(repr, valid))}.")
+
+
+def strict_arguments(function: Callable[P, T]) -> Callable[P, T]:
+    """Make an unknown keyword an error that lists the valid ones."""
+    valid = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        check_names(function.__name__, kwargs, valid)
+        return function(*args, **kwargs)
+
+    return checked
+
+
+def check_names(owner: str, names: Iterable[str], valid: Sequence[str]) -> None:
+    """Refuse arguments that `owner` does not take, and list those that it does."""
+    for name in names:
+        if name not in valid:
+            raise OptionError(f"{owner}() has no argument {name!r}. It takes: {', '.join(valid)}.")
+
+
+def check_level(name: str, level: float) -> None:
+    """Refuse a confidence level that is not a proportion."""
+    if not (isinstance(level, int | float) and 0 < level < 1):
+        raise OptionError(f"{name}={level!r} must lie between 0 and 1, as 0.95 does.")

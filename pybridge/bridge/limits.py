@@ -1,0 +1,68 @@
+"""The time-out and the limits on a job's size, from the environment or a `with` block."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, fields, replace
+
+from pybridge.errors import OptionError, check_names
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field can also be set for a whole process, as `PYBRIDGE_<FIELD>`."""
+
+    timeout: float = math.inf
+    """Seconds that one call to R may take."""
+    max_coefficients: float = 1_000
+    """Columns of a model matrix, or groups of curves or of a log-rank test."""
+    max_cells: float = 500_000_000
+    """Numbers in a model matrix, in a table of curves or in the work space of exact ties."""
+    max_exact_work: float = 20_000_000_000
+    """Arithmetic steps in one iteration of a fit with exact ties."""
+    max_tt_rows: float = 20_000_000
+    """Rows that `tt()` expands the data to."""
+    max_search_rows: float = 50_000
+    """Rows in a forward search."""
+
+
+NAMES = [field.name for field in fields(Settings)]
+_overridden: ContextVar[Settings | None] = ContextVar("pybridge_settings", default=None)
+
+
+def _positive(name: str, value: str | float) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not number > 0:
+        raise OptionError(f"{name} must be a positive number or inf, not {value!r}.")
+    return number
+
+
+def current_settings() -> Settings:
+    """The settings in force here."""
+    if overridden := _overridden.get():
+        return overridden
+    variables = {name: f"PYBRIDGE_{name.upper()}" for name in NAMES}
+    return Settings(
+        **{
+            name: _positive(variable, text)
+            for name, variable in variables.items()
+            if (text := os.environ.get(variable))
+        }
+    )
+
+
+@contextmanager
+def settings(**changes: float) -> Iterator[Settings]:
+    """Change the time-out or a limit for this thread: `with pb.settings(timeout=60): ...`."""
+    check_names("settings", changes, NAMES)
+    changed = replace(current_settings(), **{k: _positive(k, v) for k, v in changes.items()})
+    token = _overridden.set(changed)
+    try:
+        yield changed
+    finally:
+        _overridden.reset(token)

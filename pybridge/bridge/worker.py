@@ -1,0 +1,110 @@
+"""The worker process: R, embedded by rpy2, answering requests on its standard streams.
+
+Run as a script by the runtime's Python, so it imports nothing of pybridge. A frame is a length and
+that many bytes. A request is one frame; a reply is R's answer, then what R printed, then what it
+wrote to its error stream. The first reply is unasked, and says that R is ready.
+"""
+
+import os
+import shutil
+import signal
+import struct
+import sys
+import threading
+from io import BufferedReader, BufferedWriter
+from typing import Any, NoReturn
+
+LENGTH = struct.Struct("=q")
+
+
+def leave(scratch: str) -> NoReturn:
+    shutil.rmtree(scratch, ignore_errors=True)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # with whatever R has started
+    os._exit(0)
+
+
+def watch(
+    requests: BufferedReader, arrived: threading.Lock, taken: threading.Lock, scratch: str
+) -> None:
+    """Wait on the pipe even while R is busy: it closes when the parent is gone."""
+    while requests.peek(1):
+        arrived.release()
+        taken.acquire()
+    leave(scratch)
+
+
+def claim_standard_streams() -> tuple[BufferedReader, BufferedWriter]:
+    """Move the channel off descriptors 0 and 1, where R and its children could reach it."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return requests, replies
+
+
+def start_r(scripts: str, printed: list[str], messages: list[str]) -> tuple[Any, Any]:
+    from rpy2 import rinterface
+
+    callbacks = sys.modules["rpy2.rinterface_lib.callbacks"]
+    vars(callbacks).update(
+        consolewrite_print=printed.append,
+        consolewrite_warnerror=messages.append,
+        consoleread=lambda prompt: "",
+        cleanup=lambda *_: os._exit(0),
+    )
+    rinterface.embedded.set_initoptions(("pybridge", "--no-echo", "--no-save", "--no-restore"))
+    rinterface.initr(interactive=False)
+    try:
+        rinterface.baseenv["source"](f"{scripts}/serve.R")
+        return rinterface, rinterface.globalenv["start_serving"](scripts)
+    except rinterface.embedded.RRuntimeError as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+def bytes_of(raw: Any) -> Any:
+    """An R raw vector's own memory, for which rpy2 has no method."""
+    from rpy2.rinterface_lib import openrlib
+
+    return openrlib.ffi.buffer(openrlib.rlib.RAW(raw.__sexp__._cdata), len(raw))
+
+
+def serve(scripts: str, scratch: str) -> None:
+    requests, replies = claim_standard_streams()
+    arrived, taken = threading.Lock(), threading.Lock()
+    arrived.acquire()
+    taken.acquire()
+    threading.Thread(target=watch, args=(requests, arrived, taken, scratch), daemon=True).start()
+    printed: list[str] = []
+    messages: list[str] = []
+    rinterface, server = start_r(scripts, printed, messages)
+    allocate, receive, respond = rinterface.baseenv["raw"], server["receive"], server["respond"]
+
+    def reply(answer: memoryview | bytes) -> None:
+        for frame in (answer, "".join(printed).encode(), "".join(messages).encode()):
+            replies.write(LENGTH.pack(len(frame)))
+            replies.write(frame)
+        replies.flush()
+        printed.clear()
+        messages.clear()
+
+    reply(b"")
+    while arrived.acquire():
+        (size,) = LENGTH.unpack(requests.read(LENGTH.size))
+        request = allocate(float(size))
+        if requests.readinto(bytes_of(request)) < size:
+            return
+        taken.release()
+        receive(request)
+        del request  # lets R free the bytes before the work starts
+        answer = respond()
+        reply(bytes_of(answer))
+        del answer
+
+
+if __name__ == "__main__":
+    try:
+        serve(*sys.argv[1:])
+    except (BrokenPipeError, struct.error):
+        pass  # the parent went away in the middle of a message
+    leave(sys.argv[2])

@@ -1,0 +1,5 @@
+"""Cox and parametric models, curves and tests: R's results as pandas objects."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,17 @@
+from .comparison import anova as anova
+from .comparison import step as step
+from .concordance_index import Concordance as Concordance
+from .concordance_index import concordance as concordance
+from .cox import CoxFit as CoxFit
+from .cox import basehaz as basehaz
+from .cox import coxph as coxph
+from .curve_fitting import survfit as survfit
+from .curves import Curves as Curves
+from .fit import Fit as Fit
+from .log_rank import LogRankTest as LogRankTest
+from .log_rank import survdiff as survdiff
+from .parametric import SurvregFit as SurvregFit
+from .parametric import survreg as survreg
+from .ph_test import PHTest as PHTest
+from .ph_test import cox_zph as cox_zph
+from .saved import read_rds as read_rds

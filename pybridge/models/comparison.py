@@ -1,0 +1,86 @@
+"""Compare and select models."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge import Call, call
+from pybridge.errors import DataError, OptionError, check_choice, check_names, strict_arguments
+from pybridge.models.fit import Fit
+
+F = TypeVar("F", bound=Fit)
+
+
+def anova(*fits: Fit) -> pd.DataFrame:
+    """Likelihood-ratio tests: of one fit's terms in sequence, or of nested fits in turn.
+
+    The columns are `term`, `loglik`, `statistic`, `df` and `p_value`.
+    """
+    if not fits or not all(isinstance(fit, Fit) and type(fit) is type(fits[0]) for fit in fits):
+        raise OptionError("anova() takes fits that are all from coxph() or all from survreg().")
+    first = fits[0]
+    for fit in fits[1:]:
+        if not first.rows.index[first.rows.used].equals(fit.rows.index[fit.rows.used]):
+            raise DataError(
+                f"The fits use different rows ({first.n:,} and {fit.n:,}), so their likelihoods "
+                "cannot be compared. Drop the rows with missing values first, and fit both again."
+            )
+    models = Call("list", *(fit.specification.r_object for fit in fits))
+    table: pd.DataFrame = call("analysis_of_deviance", Call("list", *fits), models)
+    if len(fits) > 1:
+        table["term"] = [fit.formula for fit in fits]
+    return table.reset_index(drop=True)
+
+
+@strict_arguments
+def step(
+    fit: F,
+    scope: str | Mapping[str, str] | None = None,
+    *,
+    data: Any = None,
+    direction: str | None = None,
+    k: float = 2,
+    trace: bool = False,
+) -> F:
+    """Select terms by AIC, as R's `step` does, and return the chosen fit.
+
+    `scope` is the largest model, as in "~ age + sex", or `{"lower": ..., "upper": ...}`; columns
+    that the fit did not use need `data`. The direction is "backward" without a scope and "both"
+    with one. Every candidate, and the result, uses the rows that the largest model can use.
+    """
+    if not isinstance(fit, Fit):
+        raise OptionError(
+            f"step() takes a fit from coxph() or survreg(), not a {type(fit).__name__}."
+        )
+    bounds = {"upper": scope} if isinstance(scope, str) else dict(scope or {})
+    check_names("step's scope", bounds, ["lower", "upper"])
+    direction = direction or ("both" if bounds else "backward")
+    check_choice("direction", direction, ["both", "backward", "forward"])
+    if direction == "forward" and "upper" not in bounds:
+        raise OptionError('Forward selection needs a scope, such as "~ age + sex".')
+    largest = fit
+    if "upper" in bounds or data is not None:
+        largest = fit.update(f". ~ . + ({bounds.get('upper', '.').split('~')[-1]})", data)
+    same_rows = {}
+    if largest.n_dropped:
+        model = largest.specification.r_object
+        same_rows["subset"] = call("complete_subset", model, fit.options.get("subset")).item()
+    start = fit.update(None, largest.data, **same_rows)
+    found = call(
+        "stepwise",
+        start,
+        largest.specification.r_object,
+        bounds.get("lower"),
+        bounds.get("upper"),
+        direction,
+        k,
+    )
+    if trace:
+        print(
+            pd.DataFrame({"step": found["change"], "aic": np.round(found["aic"], 2)}).to_string(
+                index=False
+            )
+        )
+    return start.update(found["formula"].item(), largest.data)

@@ -1,0 +1,90 @@
+"""Coefficients with their covariance, and the Wald tables made from them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pybridge.errors import OptionError, check_choice, check_level
+
+Floats = NDArray[np.float64]
+Weights = Mapping[str, float]
+Contrasts = Weights | Mapping[str, Weights] | pd.DataFrame
+
+
+def wald_table(
+    terms: Sequence[str], estimate: Floats, std_error: Floats, exponentiate: bool, conf_level: float
+) -> pd.DataFrame:
+    """The fixed columns of `tidy`. As in broom, the standard error stays on the linear scale."""
+    check_level("conf_level", conf_level)
+    margin = NormalDist().inv_cdf((1 + conf_level) / 2) * std_error
+    with np.errstate(all="ignore"):
+        statistic = estimate / std_error
+        shown = np.array([estimate, estimate - margin, estimate + margin])
+        if exponentiate:
+            shown = np.exp(shown)
+    columns = {
+        "term": list(terms),
+        "estimate": shown[0],
+        "std_error": std_error,
+        "statistic": statistic,
+        "p_value": np.array([math.erfc(abs(z) / math.sqrt(2)) for z in statistic.tolist()]),
+        "conf_low": shown[1],
+        "conf_high": shown[2],
+    }
+    return pd.DataFrame(columns)
+
+
+def chi_square_p(statistic: float, df: float) -> float:
+    from scipy.special import chdtrc  # slow to import, and the coefficient table does without
+
+    return float(chdtrc(df, max(statistic, 0))) if df > 0 else math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    terms: tuple[str, ...]
+    values: Floats
+    """NaN for an aliased term."""
+    covariance: Floats
+
+    @property
+    def std_errors(self) -> Floats:
+        return np.where(np.isnan(self.values), np.nan, np.sqrt(self.covariance.diagonal()))
+
+    def tidy(self, exponentiate: bool, conf_level: float) -> pd.DataFrame:
+        return wald_table(self.terms, self.values, self.std_errors, exponentiate, conf_level)
+
+    def combine(self, contrasts: Contrasts) -> "Estimates":
+        """Linear combinations. One that involves an aliased term is NaN."""
+        named = _named_contrasts(contrasts)
+        matrix = np.zeros((len(named), len(self.terms)))
+        for row, weights in zip(matrix, named.values(), strict=True):
+            for term, weight in weights.items():
+                check_choice("term", term, self.terms)
+                row[self.terms.index(term)] = weight
+        if not matrix.size or not np.isfinite(matrix).all() or not matrix.any(axis=1).all():
+            raise OptionError('A contrast gives terms finite weights, as in {"a": 1, "b": -1}.')
+        aliased = np.isnan(self.values)
+        values = matrix @ np.where(aliased, 0, self.values)
+        values[matrix[:, aliased].any(axis=1)] = np.nan
+        return Estimates(tuple(named), values, matrix @ self.covariance @ matrix.T)
+
+
+def _named_contrasts(contrasts: Any) -> dict[str, Weights]:
+    if isinstance(contrasts, pd.DataFrame):
+        return {str(name): dict(row.dropna()) for name, row in contrasts.iterrows()}  # type: ignore[arg-type]
+    if not isinstance(contrasts, Mapping):
+        raise OptionError('A contrast maps terms to weights, as in {"a": 1, "b": -1}.')
+    if all(isinstance(weights, Mapping) for weights in contrasts.values()):
+        return dict(contrasts)
+    parts = [
+        f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} '}{term}"
+        for term, weight in contrasts.items()
+    ]
+    return {" ".join(parts).removeprefix("+ "): contrasts}

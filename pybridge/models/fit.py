@@ -1,0 +1,294 @@
+"""What Cox and parametric fits have in common."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge import Call, RObject, call, evaluate
+from pybridge.errors import DataError, OptionError, strict_arguments
+from pybridge.models.display import Printout
+from pybridge.models.estimates import Contrasts, Estimates, chi_square_p
+from pybridge.models.export import save_rds, save_script
+from pybridge.models.result import Result
+from pybridge.models.specification import Formula, Specification, r_options, take_columns
+
+PerRow = Any  # a Series where R gives a vector, and a DataFrame where it gives a matrix
+DATA_OPTIONS = ("weights", "subset", "cluster", "id", "istate")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Result):
+    """A fitted model. It owns a copy of its data, and outlives the R process that made it."""
+
+    r_function: ClassVar[str]
+
+    specification: Specification
+    r_object: RObject
+    """The whole R fit, made when something first needs it."""
+    estimates: Estimates
+    loglik: tuple[float, float]
+    """Of the null model and of this one."""
+    df: float
+    df_null: float
+    iterations: int
+    robust: bool
+    """Whether the covariance is the sandwich estimate."""
+    _options: Mapping[str, Any] | None
+    """None for a fit that was read from a file."""
+    _scale_terms: int
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments that were given, besides the formula and the data."""
+        return dict(self._options or {})
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """A copy of the columns that the fit used, as they were then, with all the input's rows."""
+        if not len(self.specification.snapshot.columns):
+            raise DataError("The file did not hold this fit's data. Use read_rds(path, data=df).")
+        return self.specification.snapshot.copy()
+
+    @property
+    def coef(self) -> "pd.Series[float]":
+        return self._by_coefficient(self.estimates.values, "coef")
+
+    @property
+    def se(self) -> "pd.Series[float]":
+        return self._by_coefficient(self.estimates.std_errors, "se")
+
+    @property
+    def vcov(self) -> pd.DataFrame:
+        """As R's `vcov`: that of a parametric fit includes the log scale."""
+        terms = list(self.estimates.terms)
+        return pd.DataFrame(self.estimates.covariance.copy(), index=terms, columns=terms)
+
+    @property
+    def aliased(self) -> list[str]:
+        """The terms that are combinations of others, and so have NaN for an estimate."""
+        pairs = zip(self.estimates.terms, self.estimates.values.tolist(), strict=True)
+        return [term for term, value in pairs if math.isnan(value)]
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.df - self.loglik[1])
+
+    def _by_coefficient(self, values: Any, name: str) -> "pd.Series[float]":
+        count = len(values) - self._scale_terms
+        index = pd.Index(self.estimates.terms[:count], name="term")
+        return pd.Series(values[:count].copy(), index=index, name=name)
+
+    @strict_arguments
+    def tidy(self, exponentiate: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """A row for each parameter. `exponentiate` turns the estimate and its limits into ratios."""
+        return self.estimates.tidy(exponentiate, conf_level)
+
+    @strict_arguments
+    def contrast(
+        self, contrasts: Contrasts, exponentiate: bool = False, conf_level: float = 0.95
+    ) -> pd.DataFrame:
+        """Linear combinations of the coefficients, in the columns of `tidy`.
+
+        Give one as `{"rxLev": 1, "rxObs": -1}`, and several as a dictionary of those or as a
+        frame with a row for each.
+        """
+        return self.estimates.combine(contrasts).tidy(exponentiate, conf_level)
+
+    def glance(self) -> pd.DataFrame:
+        """The whole model as one row. `statistic` and `p_value` are the likelihood-ratio test's."""
+        statistic, _, p_value = self._likelihood_ratio()
+        concordance, concordance_se = self._concordance
+        row = {
+            **self._counts(),
+            "loglik_null": self.loglik[0],
+            "loglik": self.loglik[1],
+            "df": self.df,
+            "aic": self.aic,
+            "bic": math.log(self._observations()) * self.df - 2 * self.loglik[1],
+            "statistic": statistic,
+            "p_value": p_value,
+            "concordance": concordance,
+            "concordance_se": concordance_se,
+        }
+        return pd.DataFrame([row])
+
+    def augment(self) -> pd.DataFrame:
+        """The columns used, with `.fitted` (the linear predictor), `.se_fit` and `.resid`."""
+        fitted = self.predict(type="lp", se_fit=True)
+        added = {".fitted": fitted["fit"], ".se_fit": fitted["se_fit"], ".resid": self.residuals()}
+        return self.data.assign(**{name: values.to_numpy() for name, values in added.items()})
+
+    def summary(self) -> Printout:
+        """R's own printout, followed by how the data was read and any warnings."""
+        text = call("summary_text", self.r_object).item()
+        return Printout("\n".join([text.rstrip(), "", *self._caveats(), *self._provenance()]))
+
+    def residuals(self) -> PerRow:
+        raise NotImplementedError
+
+    def predict(self, *, type: str, se_fit: bool) -> PerRow:
+        raise NotImplementedError
+
+    @strict_arguments
+    def survival(self, newdata: Any = None, *, times: Sequence[float]) -> pd.DataFrame:
+        """Predicted survival: a row for each row of `newdata`, and a column for each time.
+
+        A Cox model gives NaN past the last time that it saw.
+        """
+        wanted = checked_times(times)
+        rows = self.new_rows(self.data if newdata is None else newdata)
+        request = Call("survival_matrix", self.r_object, self.specification.r_object, rows, wanted)
+        values = evaluate(request, rows.index).value
+        return pd.DataFrame(values, index=rows.index, columns=pd.Index(wanted, name="time"))
+
+    def model_matrix(self) -> pd.DataFrame:
+        """The design of the rows used, with a column for each coefficient."""
+        matrix = call("design_matrix", self.specification.r_object, self.r_function == "survreg")
+        return pd.DataFrame(matrix).set_axis(self.rows.index[self.rows.used])
+
+    def update(self, formula: Formula | None = None, data: Any = None, **options: Any) -> Self:
+        """Fit again with changes, as in `fit.update(". ~ . - age")`. New columns need `data`."""
+        formulas = list(self.specification.formulas)
+        if isinstance(formula, str):
+            formulas[0] = call("updated_formula", self.specification.r_object, formula).item()
+        elif formula is not None:
+            formulas = list(formula)
+        given = {**self._own_options("update"), **options}
+        return self._refit(formulas, self.data if data is None else data, given)
+
+    def _refit(self, formulas: list[str], data: Any, options: dict[str, Any]) -> Self:
+        raise NotImplementedError
+
+    def _own_options(self, action: str) -> dict[str, Any]:
+        if self._options is None:
+            raise OptionError(f"{action}() needs a fit made by pybridge, not one read from a file.")
+        return self.options
+
+    def to_rds(self, path: str | Path) -> Path:
+        """Save the R object, with its data, for `readRDS` in any R that has survival."""
+        return save_rds(self.r_object, path)
+
+    def r_script(self) -> str:
+        """Plain R that repeats this fit from `data.rds`."""
+        options = fit_options(self._own_options("r_script"))
+        model = self.specification.r_object
+        return str(call("r_script", model, self.r_function, options, str(self.versions)).item())
+
+    def to_r_script(self, folder: str | Path) -> Path:
+        """Write `fit.R` and `data.rds`, which give the same numbers with no pybridge."""
+        return save_script(self.r_script(), self.specification, folder)
+
+    def new_rows(self, newdata: Any, *, outcome: bool = False, strata: bool = True) -> pd.DataFrame:
+        """A copy of the columns of `newdata` that predictions use."""
+        names = self._new_data_names
+        required = [*names["covariates"], *(names["strata"] if strata else [])]
+        optional = [*names["strata"], *names["frailty"], *names["constants"]]
+        if outcome:
+            required += names["times"]
+        return take_columns(newdata, required, optional)
+
+    @cached_property
+    def _new_data_names(self) -> dict[str, list[str]]:
+        return {kind: v.tolist() for kind, v in call("new_data_names", self.r_object).items()}
+
+    @cached_property
+    def _concordance(self) -> list[float]:
+        return list(call("concordance_of_fit", self.r_object).tolist())
+
+    @classmethod
+    def _own_fields(cls, described: Mapping[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _observations(self) -> int:
+        return self.n
+
+    def _likelihood_ratio(self) -> tuple[float, float, float]:
+        statistic, df = 2 * (self.loglik[1] - self.loglik[0]), self.df - self.df_null
+        return statistic, df, chi_square_p(statistic, df)
+
+    def _residuals(self, type: str, **options: Any) -> PerRow:
+        found = call("residuals_of", self.r_object, type, r_options(options))
+        if found["times"] is not None:
+            return self._labelled(found["values"], pd.Index(found["times"], name="time"), type)
+        return self._per_row(found["values"], type)
+
+    def _predictions(
+        self, rows: pd.DataFrame | None, type: str, se_fit: bool, **options: Any
+    ) -> PerRow:
+        model = self.specification.r_object
+        request = Call(
+            "predictions_of", self.r_object, model, rows, type, se_fit, r_options(options)
+        )
+        found = evaluate(request, None if rows is None else rows.index).value
+        parts = {
+            name.replace(".", "_"): self._per_row(values, type)
+            if rows is None
+            else self._labelled(values, rows.index, type)
+            for name, values in found.items()
+        }
+        if not se_fit:
+            return parts["fit"]
+        # By position, since an index with duplicates cannot be aligned.
+        joined = pd.concat(
+            {name: part.reset_index(drop=True) for name, part in parts.items()}, axis=1
+        )
+        return joined.set_axis(parts["fit"].index)
+
+    def _per_row(self, values: Any, name: str) -> PerRow:
+        if len(values) != self.n:
+            raise OptionError(
+                f"survival gives {len(values):,} {name} values for this model's {self.n:,} rows, "
+                "so they cannot be matched. pb.r() gives R's own result."
+            )
+        spread = self.rows.spread(values)
+        if isinstance(values, pd.DataFrame):
+            return pd.DataFrame(spread, index=self.rows.index, columns=values.columns, copy=False)
+        return self._labelled(spread, self.rows.index, name)
+
+    def _labelled(self, values: Any, index: "pd.Index[Any]", name: str) -> PerRow:
+        if isinstance(values, pd.DataFrame):
+            return values.set_axis(index)
+        if values.ndim == 1 and name not in BY_PARAMETER:
+            return pd.Series(values, index=index, name=name, copy=False)
+        columns = list(self.estimates.terms) if name in BY_PARAMETER else None
+        return pd.DataFrame(
+            values.reshape(len(index), -1), index=index, columns=columns, copy=False
+        )
+
+    def _caveats(self) -> list[str]:
+        aliased = ", ".join(self.aliased)
+        return [f"Not estimable, being aliased with other terms: {aliased}."] if aliased else []
+
+    def _findings(self) -> list[str]:
+        statistic, df, p_value = self._likelihood_ratio()
+        line = f"Log-likelihood {self.loglik[1]:.3f}"
+        if df > 0:
+            line += f"; likelihood ratio {statistic:.2f} on {df:.4g} df, p = {p_value:.3g}"
+        robust = ["Standard errors are robust."] if self.robust else []
+        return [line + ".", *robust, *self._caveats()]
+
+
+# Residuals with a column for each parameter. R makes a vector of one column; a frame stays a frame.
+BY_PARAMETER = {"score", "schoenfeld", "scaledsch", "dfbeta", "dfbetas"}
+
+
+def checked_times(times: Any) -> Any:
+    try:
+        if np.asarray(times).dtype.kind in "mM":
+            raise TypeError
+        values = np.atleast_1d(np.asarray(times, dtype=float))
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if values.ndim != 1 or not len(values) or not np.isfinite(values).all():
+        raise OptionError("times must be one or more finite numbers, in the unit of the outcome.")
+    return values
+
+
+def fit_options(options: Mapping[str, Any]) -> Call:
+    return r_options({name: v for name, v in options.items() if name not in DATA_OPTIONS})

@@ -1,0 +1,55 @@
+"""Run a fit in R, and make its result."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from pybridge.bridge import Call, RObject, evaluate, versions
+from pybridge.models.estimates import Estimates
+from pybridge.models.fit import Fit, fit_options
+from pybridge.models.specification import Rows, Specification
+
+F = TypeVar("F", bound=Fit)
+
+
+def run_fit(kind: type[F], specification: Specification, options: Mapping[str, Any]) -> F:
+    """Get the coefficient table by the lean path where the model allows, else from R's own call."""
+    given = {name: value for name, value in options.items() if value is not None}
+    arguments = specification.r_object, kind.r_function, fit_options(given)
+    index = specification.snapshot.index
+    reply = evaluate(Call("lean_fit", *arguments), index)
+    whole = RObject(Call("fit_model", *arguments), quiet=reply.value is not None)
+    if reply.value is None:
+        reply = evaluate(Call("describe_fit", whole, specification.r_object), index, reply.warnings)
+    return build_fit(kind, specification, whole, reply.value, index, reply.warnings, given)
+
+
+def build_fit(
+    kind: type[F],
+    specification: Specification,
+    whole: RObject,
+    described: Mapping[str, Any],
+    index: "pd.Index[Any]",
+    warnings: tuple[str, ...],
+    options: Mapping[str, Any] | None,
+) -> F:
+    terms = tuple(described["terms"].tolist())
+    covariance = described["var"].reshape(len(terms), len(terms))
+    return kind(
+        formula="; ".join(specification.formulas),
+        rows=Rows.from_r(described, index),
+        warnings=warnings,
+        versions=versions(),
+        specification=specification,
+        r_object=whole,
+        estimates=Estimates(terms, described["estimates"], covariance),
+        loglik=tuple(described["loglik"].tolist()),
+        df=described["df"].item(),
+        df_null=described["df_null"].item(),
+        iterations=int(described["iterations"][0]),
+        robust=described["robust"].item(),
+        _options=options,
+        _scale_terms=int(described["scale_terms"][0]),
+        **kind._own_fields(described),
+    )

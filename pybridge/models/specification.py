@@ -1,0 +1,150 @@
+"""A formula with a snapshot of the columns that it uses, and the account of its rows."""
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pybridge.bridge import Call, RObject, as_pandas, call, column_names, current_settings
+from pybridge.errors import DataError, OptionError
+
+Formula = str | Sequence[str]
+Purpose = Literal["hazard", "log_time", "real_line", "curves", "groups", "numeric", "data"]
+
+
+@dataclass(frozen=True, eq=False)
+class Specification:
+    formulas: tuple[str, ...]
+    snapshot: pd.DataFrame
+    """The columns used. Never changed, and never handed to the user."""
+    r_object: RObject
+    """The prepared model; r_scripts/prepare_model.R describes it."""
+
+
+def specify(
+    formula: Formula,
+    data: Any,
+    purpose: Purpose,
+    *,
+    subset: str | None = None,
+    also: Iterable[str] = (),
+    **columns: str | None,
+) -> Specification:
+    """Take what a model needs from the data. `columns` names the weights, id, cluster or istate."""
+    formulas = tuple(formula) if isinstance(formula, list | tuple) else (formula,)
+    if not formulas or not all(isinstance(text, str) for text in formulas):
+        raise OptionError('The formula comes first, as text: "Surv(time, status) ~ age", data.')
+    for role, value in {**columns, "subset": subset}.items():
+        if value is not None and not isinstance(value, str):
+            what = 'R code as text, such as "age > 50"' if role == "subset" else "a column's name"
+            raise OptionError(f"`{role}` takes {what}, not a {type(value).__name__}.")
+    named = {role: name for role, name in columns.items() if name is not None}
+    texts = tuple(map(str, formulas))
+    required, optional = names_in(texts, () if subset is None else (subset,))
+    snapshot = take_columns(data, [*required, *named.values(), *also], optional)
+    limits = Call("list", **vars(current_settings()))
+    recipe = Call("prepare_model", texts, snapshot, Call("list", **named), subset, purpose, limits)
+    return Specification(texts, snapshot, RObject(recipe))
+
+
+@lru_cache(maxsize=512)
+def names_in(
+    formulas: tuple[str, ...], expressions: tuple[str, ...] = ()
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names that must be columns, and those that may be. R's own parser finds them."""
+    found = call("formula_names", Call("as.character", formulas), Call("as.character", expressions))
+    return tuple(found["required"].tolist()), tuple(found["optional"].tolist())
+
+
+def take_columns(data: Any, required: Iterable[str], optional: Iterable[str] = ()) -> pd.DataFrame:
+    """A copy of some columns, where "." stands for all of them."""
+    names = column_names(data)
+    wanted = list(dict.fromkeys(required))
+    for name in wanted:
+        if name not in names and name != ".":
+            raise DataError(_absent(name, names, data))
+    if "." in wanted:
+        return as_pandas(data)
+    return as_pandas(data, [*wanted, *(n for n in optional if n in names and n not in wanted)])
+
+
+def _absent(name: str, names: list[str], data: Any) -> str:
+    if isinstance(data, pd.DataFrame) and name in data.index.names:
+        return f"{name!r} is the data's index, not a column. Use data.reset_index()."
+    folded = {other.casefold(): other for other in names}
+    nearest = difflib.get_close_matches(name.casefold(), folded, n=3, cutoff=0.3)
+    shown = [folded[match] for match in nearest] or names[:12]
+    hint = "The nearest are" if nearest else "Its columns include"
+    quoting = " Write a name with spaces or signs in backquotes." * any(
+        not other.replace(".", "_").isidentifier() for other in shown
+    )
+    return f"The data has no column {name!r}. {hint}: {', '.join(map(repr, shown))}.{quoting}"
+
+
+def r_options(options: Mapping[str, Any]) -> Call:
+    """Python's options under R's names, leaving out those that were not given."""
+    return Call("list", **{k.replace("_", "."): v for k, v in options.items() if v is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Which of the input's rows a result used."""
+
+    index: "pd.Index[Any]"
+    left_out: NDArray[np.int64]
+    """Positions of the rows that were incomplete or outside the subset."""
+    missing: int
+    events: int | None
+    subjects: int | None
+    notes: tuple[str, ...]
+
+    @classmethod
+    def from_r(cls, described: Mapping[str, Any], index: "pd.Index[Any]") -> "Rows":
+        events, subjects = (described[name] for name in ("events", "subjects"))
+        return cls(
+            index,
+            described["left_out"] - 1,
+            int(described["missing"][0]),
+            None if events is None else int(events[0]),
+            None if subjects is None else int(subjects[0]),
+            tuple(described["notes"].tolist()),
+        )
+
+    @property
+    def count(self) -> int:
+        return len(self.index) - len(self.left_out)
+
+    @property
+    def used(self) -> NDArray[np.bool_]:
+        mask = np.ones(len(self.index), dtype=bool)
+        mask[self.left_out] = False
+        return mask
+
+    def spread(self, values: Any) -> NDArray[np.float64]:
+        """Values of the used rows, with NaN put in for the others."""
+        array = np.asarray(values, dtype=float)
+        if not len(self.left_out):
+            return array
+        full = np.full((len(self.index), *array.shape[1:]), np.nan)
+        full[self.used] = array
+        return full
+
+    def describe(self) -> list[str]:
+        counts = [f"{self.count:,} rows"]
+        if self.subjects is not None:
+            counts.append(f"{self.subjects:,} subjects")
+        if self.events is not None:
+            counts.append(f"{self.events:,} events")
+        line = ", ".join(counts)
+        if self.missing:
+            line += (
+                f"; {self.missing:,} {'row' if self.missing == 1 else 'rows'} dropped as missing"
+            )
+        if outside := len(self.left_out) - self.missing:
+            line += f"; {outside:,} outside the subset"
+        return [line + ".", *self.notes]

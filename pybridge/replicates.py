@@ -1,0 +1,141 @@
+"""Run seeded replicates on one core, on all cores or on a Dask cluster, with the same numbers."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from threadpoolctl import threadpool_limits
+
+from pybridge.bridge import current_settings, settings
+from pybridge.errors import OptionError, PybridgeWarning, warn
+
+T = TypeVar("T")
+
+# Starting a process with its own R takes about three seconds; less work than this gains nothing.
+WORTH_PROCESSES_SECONDS = 10.0
+CONNECT_SECONDS = 15
+
+
+def run_replicates(
+    replicate: Callable[[np.random.Generator], T],
+    count: int,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    description: str = "Replicates",
+    progress: bool = True,
+) -> list[T]:
+    """Call `replicate` `count` times, each with a generator seeded by `seed` and its number.
+
+    By default the work spreads over all cores once the first replicates show that it will pay.
+    `n_jobs` fixes the number of processes. `scheduler` is a Dask scheduler's address, or a client.
+    The results are in order, and the same however they were run.
+    """
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise OptionError(f"seed must be a whole number from 0 up, not {seed!r}.")
+    if n_jobs == 0:
+        raise OptionError("n_jobs must be a number of processes, or -1 for one on each core.")
+    results: list[T] = []
+    warned: dict[tuple[str, type[PybridgeWarning]], None] = {}
+    with _progress_bar(description, count, progress) as advance:
+        for result, raised in _outcomes(replicate, count, seed, n_jobs, scheduler):
+            results.append(result)
+            warned.update(dict.fromkeys(raised))
+            advance()
+    for message, category in warned:
+        warn(f"In a replicate: {message}", category)
+    return results
+
+
+def _outcomes(
+    replicate: Callable[[np.random.Generator], Any],
+    count: int,
+    seed: int,
+    n_jobs: int | None,
+    scheduler: Any,
+) -> Iterator[Any]:
+    chosen = vars(current_settings())
+    done = 0
+    if scheduler is None and n_jobs in (None, 1) and not _user_chose_backend():
+        with threadpool_limits(1):
+            started = None  # the first replicate may include the start of R, so it is not timed
+            while done < count and (n_jobs == 1 or not _is_slow(started, done - 1, count - done)):
+                yield _run_one(replicate, seed, done, chosen)
+                done, started = done + 1, started or time.perf_counter()
+    if done < count:
+        jobs = (joblib.delayed(_run_alone)(replicate, seed, n, chosen) for n in range(done, count))
+        with _backend(scheduler):
+            yield from joblib.Parallel(n_jobs or -1, return_as="generator")(jobs)
+
+
+def _user_chose_backend() -> bool:
+    backend, _ = joblib.parallel.get_active_backend()
+    return type(backend).__name__ == "DaskDistributedBackend"
+
+
+def _is_slow(started: float | None, timed: int, left: int) -> bool:
+    if started is None or timed < 1 or joblib.cpu_count() < 2:
+        return False
+    return (time.perf_counter() - started) / timed * left > WORTH_PROCESSES_SECONDS
+
+
+def _run_one(
+    replicate: Callable[[np.random.Generator], Any],
+    seed: int,
+    number: int,
+    chosen: dict[str, float],
+) -> tuple[Any, list[tuple[str, type[PybridgeWarning]]]]:
+    with settings(**chosen), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PybridgeWarning)
+        result = replicate(np.random.default_rng([seed, number]))
+    raised = [
+        (str(w.message), w.category) for w in caught if issubclass(w.category, PybridgeWarning)
+    ]
+    return result, raised
+
+
+def _run_alone(*arguments: Any) -> Any:
+    # A threaded BLAS sums in another order, which would show in the last digits.
+    with threadpool_limits(1):
+        return _run_one(*arguments)
+
+
+@contextmanager
+def _backend(scheduler: Any) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise OptionError("A scheduler needs Dask: install pybridge's `dask` extra.") from error
+    is_given = isinstance(scheduler, Client)
+    try:
+        client = scheduler if is_given else Client(scheduler, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise OptionError(f"No Dask scheduler answers at {scheduler!r}: {error}") from error
+    try:
+        with joblib.parallel_config(backend="dask", client=client):
+            yield
+    finally:
+        if not is_given:
+            client.close()
+
+
+@contextmanager
+def _progress_bar(description: str, count: int, wanted: bool) -> Iterator[Callable[[], None]]:
+    console = Console(stderr=True)
+    shown = wanted and (console.is_terminal or console.is_jupyter)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not shown, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(description, total=count)
+        yield lambda: bar.advance(task)

@@ -1,0 +1,173 @@
+# Refuses the outcomes that R would misread, or turn into missing values and fit regardless.
+
+# Returns the model with a note that says what the event is.
+check_outcome <- function(model) {
+  outcome <- model$formula[[2]]
+  if (!is_call_to(outcome, "Surv")) {
+    if (model$purpose == "numeric" || is_call_to(outcome, "Surv2")) {
+      return(model)
+    }
+    data_error("The outcome must be Surv(time, status) or the like, not ", formula_text(outcome), ".")
+  }
+  parts <- as.list(match.call(survival::Surv, outcome))[-1]
+  type <- if (is.null(parts$type)) "" else evaluate_in(parts$type, NULL)
+  if (is.null(parts$event) && type != "interval2") {
+    parts$event <- parts$time2
+    parts$time2 <- NULL
+  }
+  times <- lapply(parts[intersect(c("time", "time2"), names(parts))], time_values, model)
+  if (startsWith(type, "interval")) {
+    check_intervals(times, if (!is.null(parts$event)) evaluate_in(parts$event, model$data), model)
+    return(model)
+  }
+  check_follow_up(times, model)
+  if (is.null(parts$event)) model else check_status(parts$event, model)
+}
+
+time_values <- function(expression, model) {
+  values <- evaluate_in(expression, model$data)
+  if (!is.numeric(values) && !inherits(values, "difftime") && !all(is.na(values))) {
+    advice <- if (inherits(values, c("Date", "POSIXct"))) "Subtract the start: Surv(end - start, ...)."
+    data_error(
+      "The time ", formula_text(expression), " must be numbers or durations, but holds ",
+      listing(unique(values[!is.na(values)]), 3), ". ", c(advice, "Convert it first.")[1]
+    )
+  }
+  as.numeric(values)
+}
+
+check_follow_up <- function(times, model) {
+  chosen <- model$chosen
+  for (time in times) {
+    refuse_rows(is.infinite(time) & chosen, "Follow-up is infinite. Censor at the last contact.")
+  }
+  if (!is.null(times$time2)) {
+    refuse_rows(
+      times$time2 <= times$time & chosen,
+      "The stop time must be later than the start time. Correct or leave out these rows."
+    )
+  } else {
+    check_sign(times$time, model)
+  }
+}
+
+check_sign <- function(time, model, may_be_zero = FALSE) {
+  if (model$purpose == "real_line" || !any(time <= 0, na.rm = TRUE)) {
+    return()
+  }
+  refuse_rows(time < 0 & model$chosen, "Follow-up is negative. Correct or leave out these rows.")
+  if (model$purpose == "log_time") {
+    refuse_rows(
+      time == 0 & !may_be_zero & model$chosen,
+      "A time of zero has no logarithm, which this distribution needs. ",
+      "Shift the times, as in Surv(time + 0.5, status), or leave out these rows."
+    )
+  }
+}
+
+check_intervals <- function(times, status, model) {
+  closed <- is.finite(times$time) & is.finite(times$time2)
+  if (!is.null(status)) {
+    refuse_rows(
+      !is.na(status) & !status %in% 0:3 & model$chosen,
+      "An interval status is 0 (right censored), 1 (event), 2 (left censored) or 3 (interval)."
+    )
+    closed <- closed & status == 3
+  }
+  refuse_rows(closed & times$time > times$time2 & model$chosen, "An interval ends before it starts.")
+  check_sign(replace(times$time, is.infinite(times$time), NA), model, may_be_zero = closed)
+}
+
+check_status <- function(expression, model) {
+  name <- formula_text(if (is.name(expression)) call("(", expression) else expression)
+  if (is.name(expression)) name <- substring(name, 2, nchar(name) - 1)
+  if (is_plain_factor_call(expression) && is.factor(evaluate_in(expression[[2]], model$data))) {
+    # factor() would drop an unused censoring level, and the first event would take its place.
+    position <- Position(function(part) identical(part, expression), as.list(model$formula[[2]]))
+    model$formula[[2]][[position]] <- expression[[2]]
+    return(check_status(expression[[2]], model))
+  }
+  status <- evaluate_in(expression, model$data)
+  if (is.factor(status)) {
+    return(check_states(status, expression, name, model))
+  }
+  if (is.name(expression) && grepl(censoring_name, as.character(expression), ignore.case = TRUE)) {
+    data_error(
+      "Surv() takes 1 for an event, but in a column named ", name, " 1 usually means censored. ",
+      "Say which: Surv(time, ", name, " == 0) if 0 is the event, or Surv(time, ", name, " == 1)."
+    )
+  }
+  values <- sort(unique(status))
+  if (is.character(status) || !all(values %in% 0:1) && !all(values %in% 1:2)) {
+    ask_for_event(name, values, "; it must be 0/1, 1/2 or boolean")
+  }
+  event <- if (is.logical(status)) "TRUE" else max(1, values)
+  add_note(model, "Event: ", name, if (is.name(expression) || !is.logical(status)) {
+    paste(" ==", event)
+  }, ".")
+}
+
+censoring_name <- "(^|[._ ]|^is)(cnsr|censor|censored|censoring)$"
+
+is_plain_factor_call <- function(expression) {
+  is_call_to(expression, c("factor", "as.factor")) && length(expression) == 2
+}
+
+check_states <- function(status, expression, name, model) {
+  if (is_plain_factor_call(expression)) {
+    source <- evaluate_in(expression[[2]], model$data)
+    if (is.character(source) || nlevels(status) <= 2) {
+      ask_for_event(formula_text(expression[[2]]), sort(unique(source)), ", in no stated order")
+    }
+  }
+  if (nlevels(status) <= 2) ask_for_event(name, levels(status), ", so which is the event?", "")
+  add_note(
+    model, "Censored: ", name, " == ", listing(levels(status)[1]), ", its first level. Events: ",
+    listing(levels(status)[-1], Inf), "."
+  )
+}
+
+ask_for_event <- function(name, values, problem, stop = ".") {
+  data_error(
+    "The status ", name, " holds ", listing(values), problem, stop, " Name the event, as in ",
+    "Surv(time, ", name, " == ", listing(values[length(values)]), "). For competing events, use a ",
+    "categorical, or factor(", name, ", levels = ...), with the censoring level first."
+  )
+}
+
+# The checks that need the rows that are left.
+check_events <- function(model) {
+  y <- model$y
+  if (!is.Surv(y) || attr(y, "type") == "interval") {
+    return()
+  }
+  events <- sum(unclass(y)[, ncol(y)] > 0)
+  if (events == 0 && !model$purpose %in% c("curves", "data")) {
+    data_error("There are no events in the ", nrow(y), " rows used. Check the status's coding.")
+  }
+  if (events == nrow(y) && length(model$formula[[2]]) > 2 && is.null(attr(y, "states"))) {
+    warning("Every row is an event, and none is censored. Check the status's coding.")
+  }
+}
+
+check_overlaps <- function(model) {
+  id <- model$frame[["(id)"]]
+  if (is.null(id) || model$purpose == "data" || !grepl("counting", c(attr(model$y, "type"), "")[1])) {
+    return()
+  }
+  y <- unclass(survival::aeqSurv(model$y))
+  id <- id[model$keep]
+  groups <- if (model$purpose == "curves") curve_groups(model) else strata_of(model)
+  group <- if (is.null(groups)) integer(length(id)) else as.integer(groups)
+  sorted <- order(id, group, y[, 1], method = "radix")
+  earlier <- sorted[-length(sorted)]
+  later <- sorted[-1]
+  overlaps <- id[earlier] == id[later] & group[earlier] == group[later] & y[later, 1] < y[earlier, 2]
+  if (any(overlaps)) {
+    data_error(
+      "Intervals of one id overlap, so that subject would be at risk twice. pb.survcheck() lists ",
+      "them; if they are separate units of one group, use `cluster` in place of `id`.",
+      rows = which(model$keep)[sort(unique(c(earlier[overlaps], later[overlaps])))]
+    )
+  }
+}

@@ -1,0 +1,216 @@
+# Survival curves of every kind, as one long table.
+#
+# A set of curves is a list: `fit` (the survfit object), and `groups` and `y` for the rows behind it.
+
+curves_from_model <- function(model, options) {
+  if (!is.null(attr(attr(model$frame, "terms"), "offset"))) {
+    option_error("survfit() would ignore the offset. Take it out of the formula.")
+  }
+  type <- attr(model$y, "type")
+  method <- switch(type, left = , interval = "Turnbull", mright = , mcounting = "Aalen-Johansen",
+    if (identical(options$stype, 2)) "Nelson-Aalen" else "Kaplan-Meier"
+  )
+  if (!is.null(options$p0) && method != "Aalen-Johansen") option_error("`p0` is for multi-state outcomes.")
+  list(fit = run_model(model, "survfit", options), model = model, grouping = "curves", method = method)
+}
+
+curves_from_cox <- function(fit, model, newdata, id, options, limits) {
+  if (!is.null(options$p0) && is.null(fit$states)) option_error("`p0` is for multi-state outcomes.")
+  if (!is.null(newdata)) {
+    ready <- with_new_data(fit, model, newdata)
+    fit <- ready$fit
+    newdata <- ready$data
+    refuse_rows(!stats::complete.cases(newdata), "The new data has missing values.")
+    cells <- 12 * nrow(newdata) * max(1, length(fit$states)) * length(unique(fit$y[, ncol(fit$y) - 1]))
+    check_limit(
+      cells, limits, "max_cells", paste("The curves would hold", count_text(cells), "numbers"),
+      "Ask for fewer rows, or for a few times with fit.survival(newdata, times)."
+    )
+    options$newdata <- quote(newdata)
+    if (!is.null(id)) {
+      options$id <- as.name(id)
+      fit <- with_event_status(fit)
+    }
+  }
+  curves <- eval(as.call(c(quote(survfit), quote(fit), options)))
+  curves$call <- as.call(c(quote(survfit), quote(fit), options))
+  has_strata <- !is.null(attr(fit$terms, "specials")$strata)
+  by_row <- has_strata && !is.null(newdata) && all(new_data_names(fit)$strata %in% names(newdata))
+  list(
+    fit = curves, model = model, grouping = if (is.null(id)) "strata" else "paths",
+    method = "Cox model curves", rows = if (!is.null(newdata)) nrow(newdata),
+    row_strata = if (by_row) stratum_labels(fit, newdata),
+    strata_are_rows = by_row && is.null(id) && is.null(fit$states)
+  )
+}
+
+# For each curve, in the order of R's arrays: its stratum, its row of new data and its state.
+curve_keys <- function(curves) {
+  fit <- curves$fit
+  strata <- if (is.null(fit$strata)) "" else gsub(" +(, |$)", "\\1", names(fit$strata))
+  keys <- expand.grid(
+    stratum = seq_along(strata), row = seq_len(columns_of(fit)),
+    state = seq_len(max(1, length(fit$states)))
+  )
+  data.frame(
+    stratum = if (isTRUE(curves$strata_are_rows)) "" else strata[keys$stratum],
+    row = if (isTRUE(curves$strata_are_rows)) {
+      keys$stratum
+    } else {
+      keys$row * (!is.null(curves$rows) && curves$grouping != "paths")
+    },
+    state = if (is.null(fit$states)) NA_character_ else fit$states[keys$state]
+  )
+}
+
+columns_of <- function(fit) {
+  if (is.null(fit$states)) {
+    return(NCOL(fit$surv))
+  }
+  if (length(dim(fit$pstate)) == 3) dim(fit$pstate)[2] else 1
+}
+
+describe_curves <- function(curves) {
+  rows <- if (curves$grouping == "curves") describe_rows(curves$model)
+  c(list(keys = curve_keys(curves), conf_level = curves$fit$conf.int, method = curves$method), rows)
+}
+
+# `parts` is a survfit object or its summary, and `lengths` the number of times in each stratum.
+long_table <- function(parts, fit, lengths) {
+  times <- length(parts$time)
+  columns <- columns_of(fit)
+  is_multi <- !is.null(fit$states)
+  size <- times * columns * max(1, length(fit$states))
+  values <- function(x) if (is.null(x)) rep(NA_real_, size) else rep_len(as.numeric(x), size)
+  counts <- function(x) {
+    values(if (is_multi && is.matrix(x)) x[rep(seq_len(times), columns), ] else x)
+  }
+  table <- list(
+    key = rep(rep(seq_along(lengths), lengths), size / times) +
+      rep(length(lengths) * (seq_len(size / times) - 1L), each = times),
+    time = values(parts$time), n_risk = counts(parts$n.risk), n_event = counts(parts$n.event),
+    n_censor = counts(parts$n.censor),
+    estimate = values(if (is_multi) parts$pstate else parts$surv),
+    std_error = values(parts$std.err), conf_low = values(parts$lower),
+    conf_high = values(parts$upper), cumhaz = values(if (!is_multi) parts$cumhaz),
+    cumhaz_std_error = values(if (!is_multi) parts$std.chaz)
+  )
+  list2DF(table)
+}
+
+stratum_lengths <- function(fit) if (is.null(fit$strata)) length(fit$time) else unname(fit$strata)
+
+curve_table <- function(curves) {
+  fit <- curves$fit
+  table <- long_table(fit, fit, stratum_lengths(fit))
+  # R stores the standard error of log S where its summary shows that of S.
+  if (is.null(fit$states) && !isFALSE(fit$logse)) table$std_error <- table$std_error * table$estimate
+  table
+}
+
+curve_values_at <- function(curves, times) {
+  fit <- curves$fit
+  lengths <- stratum_lengths(fit)
+  parts <- summary(fit, times = times, extend = TRUE, rmean = "none")
+  table <- long_table(parts, fit, rep(length(times), length(lengths)))
+  stratum <- (table$key - 1) %% length(lengths) + 1
+  # Past its last time a curve is known only if it has reached zero.
+  table$estimable <- table$time <= fit$time[cumsum(lengths)][stratum] |
+    is.null(fit$states) & table$estimate %in% 0
+  estimates <- c("estimate", "std_error", "conf_low", "conf_high", "cumhaz", "cumhaz_std_error")
+  table[!table$estimable, estimates] <- NA
+  if (NCOL(curves$model$y) == 3 || !is.null(fit$n.enter)) {
+    table$n_risk <- entered_at_risk(curves, times)
+  }
+  table
+}
+
+# R's summary takes the count at the next listed time, which includes those yet to enter.
+entered_at_risk <- function(curves, times) {
+  if (curves$grouping == "paths") {
+    return(NA_real_)
+  }
+  model <- curves$model
+  fit <- curves$fit
+  y <- unclass(survival::aeqSurv(model$y))
+  weights <- c(kept(model, model$frame[["(weights)"]]), rep(1, nrow(y)))[seq_len(nrow(y))]
+  groups <- if (curves$grouping == "curves") curve_groups(model) else strata_of(model)
+  strata <- if (isTRUE(curves$strata_are_rows)) curves$row_strata else names(fit$strata)
+  states <- if (!is.null(fit$states)) as.character(current_states(model))
+  keys <- curve_keys(curves)
+  stratum <- rep_len(seq_len(max(1, length(fit$strata))), nrow(keys))
+  unlist(lapply(seq_len(nrow(keys)), function(k) {
+    rows <- if (is.null(groups) || is.null(strata)) TRUE else groups == strata[stratum[k]]
+    if (!is.null(states)) rows <- rows & states == keys$state[k]
+    weight_before <- function(ends, inclusive = FALSE) {
+      sorted <- order(ends[rows])
+      c(0, cumsum(weights[rows][sorted]))[findInterval(times, ends[rows][sorted], left.open = !inclusive) + 1]
+    }
+    entered <- ifelse(times == min(y[, 1]), weight_before(y[, 1], TRUE), weight_before(y[, 1]))
+    zapsmall(entered - weight_before(y[, 2]), 12)
+  }))
+}
+
+current_states <- function(model) {
+  rows <- list(y = model$y, subject = kept(model, model$frame[["(id)"]]))
+  rows$state <- kept(model, model$frame[["(istate)"]])
+  arguments <- c(list(y ~ 1, rows, id = quote(subject)), if (!is.null(rows$state)) list(istate = quote(state)))
+  do.call(survival::survcheck, arguments)$istate
+}
+
+# Arrays with a row for each curve, in the order of curve_keys().
+curve_quantiles <- function(curves, probs) {
+  if (!is.null(curves$fit$states)) {
+    option_error("Quantiles are not defined for multi-state curves. Use .at(times) or .rmean().")
+  }
+  found <- stats::quantile(curves$fit, probs, conf.int = !is.null(curves$fit$lower))
+  lapply(if (is.list(found)) found else list(quantile = found), as.numeric)
+}
+
+# R's table for printing, with a row for each curve.
+mean_table <- function(fit, rmean) {
+  found <- summary(fit, times = max(fit$time), extend = TRUE, rmean = rmean)
+  table <- if (is.matrix(found$table)) found$table else t(found$table)
+  column <- function(...) {
+    position <- stats::na.omit(match(c(...), colnames(table)))
+    if (length(position)) unname(table[, position[1]]) else rep(NA_real_, nrow(table))
+  }
+  list(column = column, keys = seq_len(nrow(table)), horizon = found$rmean.endtime)
+}
+
+curve_overview <- function(curves) {
+  fit <- curves$fit
+  table <- mean_table(fit, "none")
+  data.frame(
+    key = table$keys, n = table$column("records", "n"),
+    n_subjects = rep_len(if (is.null(fit$n.id)) NA_real_ else fit$n.id, length(table$keys)),
+    n_events = table$column("events", "nevent"), median = table$column("median"),
+    conf_low = table$column(paste0(fit$conf.int, "LCL")),
+    conf_high = table$column(paste0(fit$conf.int, "UCL"))
+  )
+}
+
+restricted_means <- function(curves, horizon) {
+  fit <- curves$fit
+  table <- mean_table(fit, horizon)
+  ends <- cumsum(stratum_lengths(fit))
+  horizons <- rep_len(as.numeric(table$horizon), length(table$keys))
+  has_ended <- if (is.null(fit$states)) c(as.matrix(fit$surv)[ends, ]) == 0 else FALSE
+  data.frame(
+    key = table$keys, horizon = horizons, estimate = table$column("rmean"),
+    std_error = table$column("se(rmean)"), extrapolated = horizons > fit$time[ends] & !has_ended
+  )
+}
+
+survfit_object <- function(curves) curves$fit
+
+baseline_hazard <- function(fit, centered) {
+  table <- survival::basehaz(fit, centered = centered)
+  if (!all(is.finite(table$hazard)) || max(table$hazard) == 0) {
+    data_error(
+      "The hazard at zero covariates is beyond the range of a number, since a covariate is far ",
+      "from zero. Use centered=True, or subtract a typical value from that covariate."
+    )
+  }
+  table
+}

@@ -1,0 +1,146 @@
+# Fitting Cox and parametric models, and describing a fit for Python.
+
+control_options <- c("eps", "toler.chol", "iter.max", "toler.inf", "outer.max", "timefix")
+
+# The options as they stand in the call. `tt` is R code, as a formula is.
+call_options <- function(options) {
+  if (!is.null(options$parms)) options$parms <- c(df = options$parms)
+  if (!is.null(options$tt)) {
+    functions <- lapply(options$tt, parse_one, what = "tt function")
+    options$tt <- if (length(functions) > 1) as.call(c(quote(list), functions)) else functions[[1]]
+  }
+  options
+}
+
+# The whole R object.
+fit_model <- function(model, name, options) {
+  options <- call_options(options)
+  if (name == "coxph") check_cox_request(model, options)
+  fit <- run_model(model, name, options)
+  check_degenerate(fit, model, options)
+  fit
+}
+
+check_cox_request <- function(model, options) {
+  if (!is.null(options$tt) && !has_special(model, "tt")) {
+    option_error("`tt` is given, but the formula has no tt() term.")
+  }
+  if (has_special(model, "tt")) check_tt_size(model)
+  if (identical(options$ties, "exact") && is_plain_cox(model)) check_exact_size(model)
+  if (identical(options$ties, "exact") && has_penalty(model)) {
+    option_error("survival has no exact ties for penalised terms, and would use Breslow's.")
+  }
+}
+
+check_degenerate <- function(fit, model, options) {
+  numbers <- c(fit$loglik, fit$var, fit$scale, fit$coefficients[!is.na(fit$coefficients)])
+  if (!is.null(fit$fail) || !all(is.finite(numbers))) {
+    fit_error(
+      "The fit is degenerate: its likelihood or variance is not a finite number. ", fit$fail,
+      if (identical(options$ties, "exact")) "Use ties=\"efron\"." else "Use fewer terms."
+    )
+  }
+  if (inherits(fit, "survreg")) check_survreg(fit, function() design_matrix(model, TRUE), model$y)
+}
+
+# survreg() is silent when an estimate runs off to infinity, or its scale to zero.
+check_survreg <- function(fit, get_x, y) {
+  coefficients <- fit$coefficients
+  variances <- diag(as.matrix(if (is.null(fit$naive.var)) fit$var else fit$naive.var))
+  of_scale <- variances[-seq_along(coefficients)]
+  if (any(variances < 0) || any(of_scale == 0) || all(is.na(coefficients)) ||
+        any(fit$scale < 1e-10 * max(abs(fit$linear.predictors)))) {
+    fit_error(
+      "The fit is degenerate: the events are too few or too alike to estimate the scale. ",
+      "Use fewer terms, or fix the scale."
+    )
+  }
+  if (inherits(fit, "survreg.penal")) {
+    return()
+  }
+  vague <- is.na(coefficients) | sqrt(variances[seq_along(coefficients)]) > 30 * max(fit$scale)
+  if (any(vague)) warn_if_unbounded(get_x(), y, vague)
+}
+
+# A column that the censored rows need and the others do not has no finite best coefficient.
+warn_if_unbounded <- function(x, y, vague) {
+  status <- unclass(y)[, ncol(y)]
+  observed <- x[status %in% c(1, 3), , drop = FALSE]
+  if (qr(observed)$rank < qr(x)$rank) {
+    warning(
+      "The coefficient of ", toString(colnames(x)[vague]), " may be infinite: ",
+      "no event tells against it."
+    )
+  }
+}
+
+describe_fit <- function(fit, model) {
+  c(describe_estimates(fit), describe_rows(model, rows_used(fit, model)))
+}
+
+rows_used <- function(fit, model) {
+  keep <- rep_len(model$chosen, length(model$keep))
+  keep[which(keep)[fit$na.action]] <- FALSE
+  if (length(model$transitions)) keep else model$keep
+}
+
+describe_estimates <- function(fit) {
+  coefficients <- fit$coefficients
+  terms <- as.character(names(coefficients))
+  extra <- if (length(coefficients)) NROW(fit$var) - length(coefficients) else 0
+  scale_terms <- if (extra == 1) "Log(scale)" else sprintf("Log(scale): %s", names(fit$scale))
+  list(
+    terms = c(terms, scale_terms[seq_len(extra)]),
+    estimates = as.numeric(c(coefficients, log(as.numeric(fit$scale))[seq_len(extra)])),
+    var = as.numeric(if (length(coefficients)) fit$var), loglik = rep_len(fit$loglik, 2),
+    df = if (is.null(fit$df)) sum(!is.na(coefficients)) else sum(fit$df),
+    df_null = if (is.null(fit$idf)) 0 else fit$idf, scale = fit$scale, scale_terms = extra,
+    iterations = c(fit$iter, 0)[[1]], robust = !is.null(fit$naive.var), ties = fit$method,
+    states = fit$states, dist = if (is.list(fit$dist)) fit$dist$name else fit$dist
+  )
+}
+
+# The coefficient table without the whole object, or NULL where that needs the whole object.
+# Anything unusual (a warning, an error, an aliased term) is left to coxph() and survreg() too.
+lean_fit <- function(model, name, options) {
+  options <- call_options(options)
+  fit <- tryCatch(
+    if (name == "coxph") lean_coxph(model, options) else lean_survreg(model, options),
+    warning = function(condition) NULL, error = function(condition) NULL
+  )
+  if (length(fit$coefficients) && all(is.finite(c(fit$coefficients, fit$var, fit$loglik)))) {
+    describe_fit(fit, model)
+  }
+}
+
+lean_coxph <- function(model, options) {
+  ties <- c(options$ties, "efron")[1]
+  weights <- kept(model, model$frame[["(weights)"]])
+  is_robust <- !all(names(model$columns) == "weights") || has_special(model, "cluster") ||
+    any(weights %% 1 != 0)
+  if (!is_plain_cox(model) || is_robust || ties == "exact" ||
+        !all(names(options) %in% c("ties", control_options))) {
+    return(NULL)
+  }
+  control <- do.call(survival::coxph.control, options[names(options) %in% control_options])
+  fit_cox_design(cox_design(model, control$timefix), ties, control = control)
+}
+
+lean_survreg <- function(model, options) NULL
+
+printout <- function(object, ...) {
+  paste(utils::capture.output(print(object, ...)), collapse = "\n")
+}
+
+summary_text <- function(fit) printout(summary(fit))
+
+concordance_of_fit <- function(fit) {
+  if (inherits(fit, "coxph")) {
+    return(unname(fit$concordance[c("concordance", "std")]))
+  }
+  if (!identical(attr(fit$y, "type"), "right")) {
+    return(c(NA_real_, NA_real_))
+  }
+  found <- survival::concordance(fit)
+  c(found$concordance, sqrt(found$var))
+}

@@ -1,0 +1,114 @@
+# Reading formulas, and walking through their parts.
+
+r_constants <- c("T", "F", "pi", "contr.treatment", "contr.sum", "contr.helmert", "contr.poly")
+
+parse_one <- function(text, what) {
+  parsed <- tryCatch(parse(text = text, encoding = "UTF-8"), error = conditionMessage)
+  if (is.character(parsed) || length(parsed) != 1) {
+    data_error(
+      "R cannot read the ", what, " ", listing(text), ". Put a column name that has spaces or ",
+      "signs in backquotes, as in `body weight`.", if (is.character(parsed)) paste0("\n", parsed)
+    )
+  }
+  without_namespaces(parsed[[1]])
+}
+
+parse_formula <- function(text) {
+  formula <- parse_one(text, "formula")
+  if (!is_call_to(formula, "~") || length(formula) != 3) {
+    data_error(
+      "A formula has an outcome, a ~ and terms, as in Surv(time, status) ~ age; ",
+      listing(text), " does not."
+    )
+  }
+  formula
+}
+
+is_call_to <- function(expression, functions) {
+  is.call(expression) && is.name(expression[[1]]) && as.character(expression[[1]]) %in% functions
+}
+
+# Applies `change` to every call, innermost first.
+rewrite_calls <- function(expression, change) {
+  if (!is.call(expression)) {
+    return(expression)
+  }
+  for (i in seq_along(expression)[-1]) {
+    if (is.call(expression[[i]])) expression[[i]] <- rewrite_calls(expression[[i]], change)
+  }
+  change(expression)
+}
+
+# R knows a special by its bare name: it would fit stats::offset(x) as a covariate.
+without_namespaces <- function(expression) {
+  rewrite_calls(expression, function(call) {
+    name <- call[[1]]
+    if (is_call_to(name, c("::", ":::")) &&
+          as.character(name[[2]]) %in% c("survival", "stats", "splines")) {
+      call[[1]] <- name[[3]]
+    }
+    call
+  })
+}
+
+formula_operators <- c("~", "+", "-", "*", "/", ":", "^", "(", "%in%")
+
+# Applies `change` to each variable of a formula: the parts between its operators.
+rewrite_variables <- function(expression, change) {
+  if (!is_call_to(expression, formula_operators)) {
+    return(if (is.language(expression)) change(expression) else expression)
+  }
+  for (i in seq_along(expression)[-1]) expression[[i]] <- rewrite_variables(expression[[i]], change)
+  expression
+}
+
+variables_of <- function(expression) {
+  if (!is_call_to(expression, formula_operators)) {
+    return(if (is.language(expression)) list(expression))
+  }
+  unlist(lapply(as.list(expression)[-1], variables_of), recursive = FALSE)
+}
+
+# The later formulas of a multi-state model name states on the left, and options after a slash.
+transition_terms <- function(formula) {
+  terms <- formula[[3]]
+  if (is_call_to(terms, "/")) terms[[2]] else terms
+}
+
+# The names that must be columns, and those that are R's constants unless a column has the name.
+formula_names <- function(formulas, expressions = NULL) {
+  parsed <- lapply(formulas, parse_formula)
+  sides <- c(parsed[seq_along(parsed) == 1], lapply(parsed[-1], transition_terms))
+  variables <- unlist(lapply(sides, variables_of), recursive = FALSE)
+  outcome <- if (length(parsed) && is.call(parsed[[1]][[2]])) as.list(parsed[[1]][[2]])[-1]
+  bare <- vapply(Filter(is.name, c(variables, outcome)), as.character, "")
+  others <- lapply(expressions, parse_one, what = "expression")
+  used <- unique(as.character(unlist(lapply(c(variables, others), all.vars))))
+  constants <- setdiff(intersect(used, r_constants), bare)
+  list(required = setdiff(used, constants), optional = constants)
+}
+
+# Where a formula looks for names: its data, then survival and R's own packages, not the workspace.
+formula_scope <- function(data) {
+  list2env(list(data = data, ns = splines::ns, bs = splines::bs),
+    parent = as.environment("package:survival")
+  )
+}
+
+# tt() is only a mark in a formula, which coxph() gives its meaning.
+evaluate_in <- function(expression, data) {
+  eval(expression, data, list2env(list(tt = identity), parent = formula_scope(NULL)))
+}
+
+formula_text <- function(formula) {
+  attributes(formula) <- NULL
+  paste(trimws(deparse(formula, width.cutoff = 500)), collapse = " ")
+}
+
+updated_formula <- function(model, new) {
+  parsed <- parse_one(new, "formula")
+  if (length(parsed) == 3 && !"." %in% all.vars(parsed)) {
+    return(new)
+  }
+  formula_text(stats::update(eval(model$formula, baseenv()), eval(parsed, baseenv())))
+}

@@ -1,0 +1,153 @@
+# Tests and comparisons of models.
+
+ph_test <- function(fit, options, method) {
+  fit <- unpadded(fit)
+  if (!options$transform %in% c("km", "rank", "identity", "log")) {
+    options$transform <- evaluate_in(parse_one(options$transform, "transform"), NULL)
+  }
+  test <- do.call(survival::cox.zph, c(list(quote(fit)), options))
+  list(
+    table = if (method == "splus") splus_table(fit, test, options$global) else test$table,
+    time = test$time, x = test$x, y = without_row_names(test$y), var = as.numeric(test$var),
+    strata = if (!is.null(test$strata)) as.character(test$strata)
+  )
+}
+
+# Grambsch and Therneau's approximation, which S-Plus and survival before 3.0 used.
+splus_table <- function(fit, test, global) {
+  estimable <- !is.na(fit$coefficients)
+  residuals <- as.matrix(residuals_of(fit, "schoenfeld", list())$values)[, estimable, drop = FALSE]
+  variance <- fit$var[estimable, estimable, drop = FALSE]
+  # cox.zph() lists the events by stratum and time too, so its transformed times line up.
+  g <- test$x - mean(test$x)
+  events <- length(g)
+  score <- drop(g %*% residuals)
+  chisq <- events * drop(score %*% variance)^2 / (diag(variance) * sum(g^2))
+  table <- cbind(chisq, df = 1)
+  rownames(table) <- names(fit$coefficients)[estimable]
+  if (global) {
+    table <- rbind(table, GLOBAL = c(events * score %*% variance %*% score / sum(g^2), length(score)))
+  }
+  cbind(table, p = stats::pchisq(table[, 1], table[, 2], lower.tail = FALSE))
+}
+
+log_rank_test <- function(model, options) {
+  test <- run_model(model, "survdiff", options)
+  total <- function(x) if (is.matrix(x)) rowSums(x) else x
+  c(describe_rows(model), list(
+    groups = gsub(" +(, |$)", "\\1", if (is.null(names(test$n))) "all" else names(test$n)),
+    n = as.numeric(test$n), observed = total(test$obs), expected = total(test$exp),
+    var = as.numeric(test$var), chisq = test$chisq,
+    df = max(1, sum(total(test$exp) > 0) - 1), text = printout(test)
+  ))
+}
+
+analysis_of_deviance <- function(fits, models) {
+  first <- fits[[1]]
+  if (length(fits) == 1 && inherits(first, "survreg")) {
+    # anova.survreg() refits, and a smaller model would take back the rows with missing values.
+    first$call$subset <- rep_len(models[[1]]$keep, nrow(environment(first$terms)$data))
+    fits[[1]] <- first
+  }
+  for (fit in fits[-1]) {
+    if (!isTRUE(all.equal(c(unclass(fit$y), fit$weights), c(unclass(first$y), first$weights), check.names = FALSE))) {
+      data_error("The fits have different outcomes or weights, so their likelihoods cannot be compared.")
+    }
+    if (!identical(fit$method, first$method) || inherits(fit, "coxph") &&
+          !setequal(strata_terms(fit), strata_terms(first))) {
+      data_error("The fits have different strata or ties, so their likelihoods cannot be compared.")
+    }
+  }
+  names(fits) <- paste0("fit", seq_along(fits))
+  # anova.survreg() looks for `data` where anova() was called.
+  scope <- list2env(fits, parent = environment(first$terms))
+  table <- eval(as.call(c(quote(anova), lapply(names(fits), as.name))), scope)
+  is_cox <- inherits(first, "coxph")
+  data.frame(
+    term = rownames(table), loglik = if (is_cox) table$loglik else table$`-2*LL` / -2,
+    statistic = abs(if (is_cox) table$Chisq else table$Deviance), df = abs(table$Df),
+    p_value = table[[ncol(table)]]
+  )
+}
+
+strata_terms <- function(fit) {
+  all.vars(attr(fit$terms, "variables")[c(1, 1 + attr(fit$terms, "specials")$strata)])
+}
+
+# `largest` is the prepared model of the whole scope, whose data has every candidate's columns.
+stepwise <- function(fit, largest, lower, upper, direction, k) {
+  as_formula <- function(text) eval(parse_one(text, "scope"), baseenv())
+  scope <- Filter(Negate(is.null), list(lower = lower, upper = upper))
+  arguments <- list(quote(fit), direction = direction, k = k, trace = 0)
+  if (length(scope)) arguments$scope <- lapply(scope, as_formula)
+  where <- formula_scope(largest$data)
+  environment(fit$terms) <- where
+  if (!is.null(fit$formula)) environment(fit$formula) <- where
+  where$fit <- fit
+  chosen <- eval(as.call(c(quote(step), arguments)), where)
+  formula <- stats::formula(chosen)
+  # coxph() has moved a cluster() term into its call.
+  if (is.null(largest$columns$cluster) && !is.null(chosen$call$cluster)) {
+    formula[[3]] <- call("+", formula[[3]], call("cluster", chosen$call$cluster))
+  }
+  list(
+    formula = formula_text(formula), change = trimws(as.character(chosen$anova$Step)),
+    aic = chosen$anova$AIC
+  )
+}
+
+# The subset, as R code, that holds any smaller model to this model's rows.
+complete_subset <- function(model, subset) {
+  variables <- as.list(attr(attr(model$frame, "terms"), "variables"))[-1]
+  has_missing <- vapply(model$frame[seq_along(variables)], anyNA, NA)
+  complete <- as.call(c(quote(complete.cases), variables[1], variables[-1][has_missing[-1]]))
+  if (any(has_missing[-1])) complete[[2]] <- NULL
+  if (!is.null(subset)) complete <- call("&", call("(", parse_one(subset, "subset")), complete)
+  formula_text(complete)
+}
+
+describe_concordance <- function(found) {
+  counts <- if (is.matrix(found$count)) colSums(found$count) else found$count
+  list(concordance = unname(found$concordance), var = as.numeric(found$var), counts = counts)
+}
+
+concordance_of_model <- function(model, options) {
+  specials <- unlist(attr(attr(model$frame, "terms"), "specials"))
+  if (length(attr(attr(model$frame, "terms"), "term.labels")) - length(specials) != 1) {
+    data_error("The formula needs one score on its right, as in Surv(time, status) ~ risk.")
+  }
+  c(describe_concordance(run_model(model, "concordance", options)), describe_rows(model))
+}
+
+# `scored` is the new data as a model of its own, so its outcome has passed the same checks.
+concordance_on <- function(fit, model, options, scored = NULL) {
+  if (is.null(scored)) {
+    return(describe_concordance(do.call(survival::concordance, c(list(quote(fit)), options))))
+  }
+  is_cox <- inherits(fit, "coxph")
+  ready <- with_new_data(unpadded(fit), model, scored$raw)
+  score <- predict_on(ready$fit, model, ready$data, c(list(type = "lp", se.fit = FALSE), if (is_cox) list(reference = "sample")))
+  strata <- stratum_labels(ready$fit, ready$data)
+  scored$keep <- scored$keep & !is.na(score) & !is.na(strata)
+  if (!any(scored$keep)) data_error("No row of the new data is complete.")
+  arguments <- Filter(Negate(is.null), list(
+    y = kept(scored, scored$frame[[1]]), x = kept(scored, score),
+    strata = if (length(strata_terms(fit))) factor(kept(scored, strata)),
+    weights = kept(scored, scored$frame[["(weights)"]]),
+    cluster = kept(scored, scored$frame[["(cluster)"]])
+  ))
+  by_name <- lapply(stats::setNames(nm = names(arguments)), as.name)
+  found <- eval(as.call(c(quote(concordancefit), by_name, reverse = is_cox, options)), arguments)
+  c(describe_concordance(found), describe_rows(scored))
+}
+
+outcome_formula <- function(fit) formula_text(call("~", fit$terms[[2]], 1))
+
+frailties_of <- function(fit, model) {
+  if (is.null(fit$frail)) {
+    option_error("This fit has no sparse frailty term. With few groups, they are among fit.coef.")
+  }
+  term <- Find(function(variable) startsWith(formula_text(variable), "frailty"), right_variables(model))
+  groups <- factor(evaluate_in(term[[2]], model$data))
+  list(values = fit$frail, groups = levels(droplevels(kept(model, groups))))
+}

@@ -1,0 +1,184 @@
+# Residuals and predictions. Row names stay here: Python labels the rows.
+
+without_row_names <- function(x) {
+  if (is.matrix(x)) {
+    matrix(x, nrow(x), dimnames = if (!is.null(colnames(x))) list(NULL, colnames(x)))
+  } else {
+    as.vector(x)
+  }
+}
+
+# A fit saved with na.exclude would pad its results; Python does that for every fit.
+unpadded <- function(fit) {
+  if (!is.null(fit$na.action)) class(fit$na.action) <- "omit"
+  fit
+}
+
+residuals_of <- function(fit, type, options) {
+  by_event <- type %in% c("schoenfeld", "scaledsch")
+  if (by_event && !is.null(fit$weights) && utils::packageVersion("survival") < "3.8.10") {
+    option_error(
+      "Schoenfeld residuals of a weighted fit are wrong in this version of survival. ",
+      "Version 3.8-10 fixed them: update it, or use the managed runtime."
+    )
+  }
+  fit <- unpadded(fit)
+  values <- do.call(stats::residuals, c(list(quote(fit), type = type), options))
+  list(
+    values = without_row_names(values),
+    times = if (by_event) as.numeric(if (is.matrix(values)) rownames(values) else names(values))
+  )
+}
+
+predictions_of <- function(fit, model, newdata, type, se_fit, options) {
+  fit <- unpadded(fit)
+  if (!is.null(newdata)) {
+    ready <- with_new_data(fit, model, newdata)
+    fit <- ready$fit
+    newdata <- ready$data
+  }
+  found <- predict_on(fit, model, newdata, c(options, type = type, se.fit = se_fit))
+  lapply(if (se_fit) found[c("fit", "se.fit")] else list(fit = found), without_row_names)
+}
+
+predict_on <- function(fit, ...) {
+  if (inherits(fit, "survreg")) predict_survreg(fit, ...) else predict_coxph(fit, ...)
+}
+
+call_predict <- function(fit, newdata, options) {
+  arguments <- c(list(quote(fit)), if (!is.null(newdata)) list(newdata = quote(newdata)), options)
+  do.call(stats::predict, arguments)
+}
+
+predict_coxph <- function(fit, model, newdata, options) {
+  if (!is.null(fit$frail) && !is.null(attr(fit$terms, "specials")$strata) &&
+        !identical(options$reference, "sample") && options$type != "terms") {
+    option_error(
+      "survival cannot centre a fit with both strata and frailty within strata. ",
+      "Pass reference=\"sample\"."
+    )
+  }
+  if (is.null(newdata)) {
+    return(call_predict(fit, NULL, options))
+  }
+  if (options$type %in% c("expected", "survival")) {
+    fit$coefficients[is.na(fit$coefficients)] <- 0
+    fit <- with_event_status(fit)
+  }
+  on_complete_rows(fit, newdata, options)
+}
+
+# predict() does not use the status, but needs Surv() to accept it.
+with_event_status <- function(fit) {
+  outcome <- as.list(match.call(survival::Surv, attr(fit$terms, "predvars")[[2]]))
+  last <- intersect(c("event", "time2"), names(outcome))[1]
+  if (!is.na(last)) {
+    outcome[[last]] <- call("rep_len", 1, call("length", outcome$time))
+    attr(fit$terms, "predvars")[[2]] <- as.call(outcome)
+  }
+  fit
+}
+
+# predict() mishandles missing strata, so incomplete rows are left out and put back as NA.
+on_complete_rows <- function(fit, newdata, options) {
+  found <- call_predict(fit, newdata, c(options, na.action = stats::na.exclude))
+  as_rows(found, nrow(newdata))
+}
+
+# R drops the dimensions of one row's quantiles.
+as_rows <- function(found, rows) {
+  if (is.list(found)) {
+    return(lapply(found, as_rows, rows))
+  }
+  if (is.matrix(found) || length(found) == rows) found else matrix(found, rows)
+}
+
+predict_survreg <- function(fit, model, newdata, options) {
+  if (is.null(newdata)) {
+    if (!options$se.fit || is.null(model$data) || length(fit$linear.predictors) <= chunk_rows) {
+      return(call_predict(fit, NULL, options))
+    }
+    newdata <- kept(model, model$data)
+  }
+  fit$coefficients[is.na(fit$coefficients)] <- 0
+  chunks <- if (options$se.fit && options$type %in% c("lp", "link", "linear", "response")) {
+    split(seq_len(nrow(newdata)), (seq_len(nrow(newdata)) - 1) %/% chunk_rows)
+  }
+  if (length(chunks) < 2) {
+    return(with_offset(on_complete_rows(fit, newdata, options), fit, newdata, options))
+  }
+  parts <- lapply(chunks, function(rows) {
+    predict_survreg(fit, model, newdata[rows, , drop = FALSE], options)
+  })
+  lapply(c(fit = "fit", se.fit = "se.fit"), function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE))
+}
+
+# predict.survreg() builds a rows-by-rows matrix for these standard errors.
+chunk_rows <- 1000
+
+# predict.survreg() leaves the offset out for new data, though not for the fit's own rows.
+with_offset <- function(found, fit, newdata, options) {
+  positions <- attr(fit$terms, "offset")
+  if (is.null(positions) || options$type == "terms") {
+    return(found)
+  }
+  offsets <- as.list(attr(fit$terms, "predvars"))[positions + 1]
+  offset <- Reduce(`+`, lapply(offsets, evaluate_in, newdata))
+  is_time <- options$type %in% c("response", "quantile") &&
+    !is.null(survival::survreg.distributions[[fit$dist]]$itrans)
+  if (!options$se.fit) {
+    return(if (is_time) found * exp(offset) else found + offset)
+  }
+  if (is_time) lapply(found, `*`, exp(offset)) else list(fit = found$fit + offset, se.fit = found$se.fit)
+}
+
+# S(t) for each row and time.
+survival_matrix <- function(fit, model, newdata, times) {
+  cells <- nrow(newdata) * length(times)
+  check_limit(
+    cells, model$limits, "max_cells", paste("The table would hold", count_text(cells), "numbers"),
+    "Ask for fewer rows or times."
+  )
+  ready <- with_new_data(unpadded(fit), model, newdata)
+  surviving <- if (inherits(fit, "survreg")) parametric_survival else cox_survival
+  surviving(ready$fit, model, ready$data, times)
+}
+
+stratum_labels <- function(fit, newdata) {
+  variables <- as.list(attr(fit$terms, "predvars"))[attr(fit$terms, "specials")$strata + 1]
+  labels <- lapply(variables, function(variable) as.character(evaluate_in(variable, newdata)))
+  if (!length(labels)) {
+    return(character(nrow(newdata)))
+  }
+  replace(do.call(paste, c(labels, sep = ", ")), Reduce(`|`, lapply(labels, is.na)), NA)
+}
+
+parametric_survival <- function(fit, model, newdata, times) {
+  lp <- predict_survreg(fit, model, newdata, list(type = "lp", se.fit = FALSE))
+  scale <- fit$scale
+  if (length(scale) > 1) scale <- scale[match(stratum_labels(fit, newdata), names(scale))]
+  distribution <- survival::survreg.distributions[[fit$dist]]
+  z <- if (is.null(distribution$trans)) times else distribution$trans(pmax(times, 0))
+  z <- outer(-lp, z, `+`) / unname(scale)
+  if (!is.null(distribution$dist)) distribution <- survival::survreg.distributions[[distribution$dist]]
+  # The second column is the upper tail itself, which keeps its precision where 1 - F would not.
+  surviving <- distribution$density(c(z), fit$parms)[, 2]
+  surviving[z == -Inf] <- 1
+  surviving[z > 700] <- 0
+  matrix(surviving, length(lp))
+}
+
+# One curve from survfit() for each stratum; the others follow from proportional hazards.
+cox_survival <- function(fit, model, newdata, times) {
+  lp <- predict_coxph(fit, model, newdata, list(type = "lp", reference = "sample"))
+  strata <- replace(stratum_labels(fit, newdata), is.na(lp), NA)
+  surviving <- matrix(NA_real_, nrow(newdata), length(times))
+  for (rows in split(seq_along(lp), strata)) {
+    central <- rows[which.min(abs(lp[rows]))]
+    curve <- survival::survfit(fit, newdata = newdata[central, , drop = FALSE], se.fit = FALSE)
+    hazard <- c(0, curve$cumhaz)[findInterval(times, curve$time) + 1]
+    hazard[times > max(curve$time)] <- NA
+    surviving[rows, ] <- exp(-outer(exp(lp[rows] - lp[central]), hazard))
+  }
+  surviving
+}

@@ -1,0 +1,183 @@
+# Where pybridge departs from R's defaults for data, on purpose.
+#
+# Each departure is a step: a line of plain R that changes one column of `data`. The steps are run
+# here, and written as they are into the exported script.
+
+category_functions <- c(
+  "factor", "as.factor", "ordered", "as.ordered", "relevel", "droplevels", "interaction", "C",
+  "strata", "frailty", "frailty.gamma", "frailty.gaussian", "frailty.t"
+)
+
+# Functions that give the same for text and for a factor made from it.
+text_blind_functions <- c("==", "!=", "%in%", "is.na", "as.character", "cluster", "complete.cases")
+
+# The same on every machine: ignoring case, then by code point.
+text_order <- function(values) values[order(tolower(values), values, method = "radix")]
+
+column_of <- function(name) call("$", quote(data), as.name(name))
+
+levels_step <- function(name, levels, ordered = FALSE) {
+  recoded <- call("factor", column_of(name), levels = levels)
+  if (!is.na(ordered)) recoded$ordered <- ordered
+  call("<-", column_of(name), recoded)
+}
+
+add_step <- function(model, step) {
+  scope <- list2env(list(data = model$data), parent = baseenv())
+  eval(step, scope)
+  model$data <- scope$data
+  model$steps <- c(model$steps, step)
+  model
+}
+
+add_note <- function(model, ...) {
+  model$notes <- union(model$notes, paste0(...))
+  model
+}
+
+# The columns that are a direct argument of one of `functions`.
+arguments_of <- function(variables, functions) {
+  found <- character()
+  collect <- function(call) {
+    if (is_call_to(call, functions)) {
+      found <<- c(found, vapply(Filter(is.name, as.list(call)[-1]), as.character, ""))
+    }
+    call
+  }
+  lapply(variables, rewrite_calls, collect)
+  unname(found)
+}
+
+blank_levels <- function(values) values[!is.na(values) & !nzchar(trimws(values))]
+
+prepare_columns <- function(model) {
+  variables <- right_variables(model)
+  bare <- vapply(Filter(is.name, variables), as.character, "")
+  categories <- c(bare, arguments_of(variables, category_functions))
+  multiplied <- arguments_of(variables, "*")
+  for (name in names(model$data)) {
+    column <- .subset2(model$data, name)
+    if (is.character(column)) {
+      model <- prepare_text(model, name, name %in% categories)
+    } else if (is.factor(column)) {
+      model <- prepare_factor(model, name, name %in% bare)
+    } else if (inherits(column, "difftime")) {
+      model <- add_step(model, bquote(units(.(column_of(name))) <- "days"))
+      model <- add_note(model, name, " is a duration, counted in days.")
+    } else if (inherits(column, "POSIXct") && name %in% bare) {
+      model <- add_note(model, name, " is a date and time, so its coefficient is per second.")
+    } else if (is.integer(column) && name %in% multiplied) {
+      # A product of R's integers overflows at 2^31, and the row would be dropped as missing.
+      model <- add_step(model, bquote(.(column_of(name)) <- as.numeric(.(column_of(name)))))
+    }
+  }
+  differences_in_days(model)
+}
+
+prepare_text <- function(model, name, is_category) {
+  values <- unique(model$data[[name]])
+  blank <- blank_levels(values)
+  if (is_category) {
+    levels <- text_order(setdiff(values, c(blank, NA)))
+    return(keep_text_in_expressions(add_step(model, levels_step(name, levels, NA)), name))
+  }
+  if (!length(blank)) {
+    return(model)
+  }
+  add_step(model, bquote(.(column_of(name))[.(column_of(name)) %in% .(blank)] <- NA))
+}
+
+prepare_factor <- function(model, name, is_bare) {
+  column <- model$data[[name]]
+  levels <- setdiff(levels(column), blank_levels(levels(column)))
+  ordered <- is.ordered(column) && !is_bare
+  if (identical(levels, levels(column)) && ordered == is.ordered(column)) {
+    return(model)
+  }
+  add_step(model, levels_step(name, levels, ordered))
+}
+
+# Once text has become a factor, as.numeric() or ifelse() would see its codes.
+keep_text_in_expressions <- function(model, name) {
+  as_text <- function(call) {
+    if (is_call_to(call, c(category_functions, text_blind_functions))) {
+      return(call)
+    }
+    for (i in seq_along(call)[-1]) {
+      if (identical(call[[i]], as.name(name))) call[[i]] <- call("as.character", as.name(name))
+    }
+    call
+  }
+  model$subset <- rewrite_calls(model$subset, as_text)
+  rewrite_model(model, function(variable) rewrite_calls(variable, as_text))
+}
+
+# R picks the unit of a difference of times by its smallest value.
+differences_in_days <- function(model) {
+  is_time <- function(x) inherits(x, c("Date", "POSIXct"))
+  if (!any(vapply(model$data, is_time, NA))) {
+    return(model)
+  }
+  notes <- character()
+  in_days <- function(call) {
+    if (!is_call_to(call, c("-", "difftime")) || length(call) != 3) {
+      return(call)
+    }
+    ends <- lapply(as.list(call)[-1], evaluate_in, model$data)
+    if (!all(vapply(ends, is_time, NA))) {
+      return(call)
+    }
+    notes <<- c(notes, paste0(formula_text(call), " is a duration, counted in days."))
+    if (!any(vapply(ends, inherits, NA, "POSIXct"))) {
+      return(call)
+    }
+    as.call(c(quote(difftime), as.list(call)[-1], units = "days"))
+  }
+  model$subset <- rewrite_calls(model$subset, in_days)
+  model <- rewrite_model(model, function(variable) rewrite_calls(variable, in_days))
+  add_note(model, notes)
+}
+
+# Gives each categorical variable the levels that its rows use, in our order.
+settle_levels <- function(model) {
+  variables <- as.list(attr(attr(model$frame, "terms"), "variables"))[-1]
+  used_once <- names(which(table(all.vars(model$formula, unique = FALSE)) == 1))
+  for (i in seq_along(variables)[-1]) {
+    value <- .subset2(model$frame, i)
+    variable <- variables[[i]]
+    if (!is.factor(value) && !is.character(value) || is_call_to(variable, c("strata", "cluster"))) {
+      next
+    }
+    wanted <- wanted_levels(variable, value, model)
+    if (!identical(wanted, levels(as.factor(value)))) {
+      model <- impose_levels(model, variable, wanted, used_once)
+    }
+  }
+  model
+}
+
+wanted_levels <- function(variable, value, model) {
+  made_from_text <- is.character(value) ||
+    is_call_to(variable, c("factor", "as.factor")) && length(variable) == 2 &&
+      is.character(evaluate_in(variable[[2]], model$data))
+  value <- as.factor(value)
+  # In a multi-state model a row that misses one transition's covariate still counts for others.
+  rows <- if (length(model$transitions)) model$chosen else model$keep
+  used <- levels(value)[tabulate(value[rows], nlevels(value)) > 0]
+  if (made_from_text) text_order(used) else used
+}
+
+# Changes the column where that is safe, so that the term keeps its name.
+impose_levels <- function(model, variable, levels, used_once) {
+  model$is_stale <- TRUE
+  inner <- variable
+  if (is_call_to(variable, c("factor", "as.factor", "ordered")) && length(variable) == 2) {
+    inner <- variable[[2]]
+  }
+  if (is.name(variable) || is.name(inner) && as.character(inner) %in% used_once) {
+    return(add_step(model, levels_step(as.character(inner), levels, NA)))
+  }
+  rewrite_model(model, function(found) {
+    if (identical(found, variable)) call("factor", variable, levels = levels) else found
+  })
+}

@@ -1,0 +1,87 @@
+# The worker's side of the bridge: evaluate a request, and keep objects between requests.
+
+start_serving <- function(folder) {
+  compiler::enableJIT(0) # compiling these vectorised functions costs more than it saves
+  for (package in c("methods", "datasets", "utils", "grDevices", "graphics", "stats", "splines")) {
+    library(package, character.only = TRUE, warn.conflicts = FALSE)
+  }
+  library("survival", warn.conflicts = FALSE)
+  options(
+    contrasts = c(unordered = "contr.treatment", ordered = "contr.poly"),
+    na.action = "na.omit", useFancyQuotes = FALSE, width = 100, warn = 0, keep.source = FALSE,
+    error = NULL, OutDec = ".", digits = 7, scipen = 0
+  )
+  Sys.setlocale("LC_COLLATE", "C")
+
+  # Below the packages, so that nothing left in the workspace can stand in for a function.
+  scripts <- new.env(parent = as.environment("package:survival"))
+  for (file in list.files(folder, "[.]R$", full.names = TRUE)) {
+    eval(parse(file, encoding = "UTF-8"), scripts)
+  }
+  rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
+  scripts$store <- utils::hashtab()
+  scripts
+}
+
+receive <- function(bytes) {
+  assign("request", unserialize(bytes), parent.env(environment()))
+  NULL
+}
+
+respond <- function() {
+  scripts <- parent.env(environment())
+  request <- scripts$request
+  scripts$request <- NULL
+  reply <- list(value = NULL, warnings = character(), error = NULL)
+  warned <- character()
+  tryCatch(
+    withCallingHandlers(
+      reply["value"] <- list(portable(eval(request, scripts))),
+      warning = function(condition) {
+        warned <<- union(warned, trimws(conditionMessage(condition)))
+        tryInvokeRestart("muffleWarning")
+      }
+    ),
+    error = function(condition) reply$error <<- describe_error(condition)
+  )
+  reply$warnings <- enc2utf8(warned)
+  serialize(reply, NULL, xdr = FALSE, version = 2)
+}
+
+describe_error <- function(condition) {
+  list(
+    message = enc2utf8(paste(conditionMessage(condition), collapse = "\n")),
+    kind = class(condition)[1],
+    rows = if (inherits(condition, "pybridge_error")) unname(condition$rows)
+  )
+}
+
+# Frees the released objects, then evaluates the definitions and the call in order.
+answer <- function(released, ...) {
+  for (key in released) utils::remhash(store, key)
+  list(...)[[...length()]]
+}
+
+remember <- function(key, value, quiet) {
+  utils::sethash(store, key, if (quiet) suppressWarnings(value) else value)
+  NULL
+}
+
+recall <- function(key) utils::gethash(store, key)
+
+versions_of <- function(packages) {
+  version_of <- function(name) {
+    if (name == "R") {
+      return(as.character(getRversion()))
+    }
+    path <- find.package(name, quiet = TRUE)
+    if (length(path)) read.dcf(file.path(path, "DESCRIPTION"), "Version")[[1]] else "missing"
+  }
+  vapply(packages, version_of, "", USE.NAMES = FALSE)
+}
+
+known_fit <- function() {
+  outcome <- Surv(c(1, 1, 6, 6, 8, 9), c(1, 0, 1, 1, 0, 1))
+  data <- data.frame(outcome, x = c(1, 1, 1, 0, 0, 0))
+  unname(coef(coxph(outcome ~ x, data, ties = "breslow")))
+}
