@@ -135,5 +135,11 @@ def _date_column(cells: Cells) -> "pd.Series[Any]":
 
 
 def _without(text: pa.Array, codes: Sequence[str]) -> pa.Array:
-    coded = pc.is_in(text, pa.array(codes, text.type))
-    return pc.if_else(coded, None, text) if coded.true_count else text
+    # Few cells are as short as a code, and looking up only those is much quicker.
+    short = text.filter(
+        pc.less_equal(pc.binary_length(text), max((len(c.encode()) for c in codes), default=0))
+    )
+    values = pa.array(codes, text.type)
+    if not pc.is_in(short, values).true_count:
+        return text
+    return pc.if_else(pc.is_in(text, values), None, text)

@@ -116,8 +116,7 @@ def _parse_body(body: pa.Buffer, header: list[str], separator: str, first_row: i
         ) from None
     numbers = np.delete(np.arange(table.num_rows + len(skipped)), skipped) + first_row
     columns = [column.combine_chunks() for column in table.columns]
-    if np.any(np.frombuffer(body, np.uint8) == ord('"')):
-        columns = [_unquote(column, len(header), separator, numbers) for column in columns]
+    columns = [_unquote(column, len(header), separator, numbers) for column in columns]
     return Grid.from_cells(header, columns, numbers, separator)
 
 
@@ -125,6 +124,9 @@ def _unquote(
     column: pa.Array, width: int, separator: str, row_numbers: npt.NDArray[np.int64]
 ) -> pa.Array:
     """Remove quotes that follow a space, and refuse a quote that has swallowed whole rows."""
+    characters = column.buffers()[2]
+    if characters is None or np.frombuffer(characters, np.uint8).min(initial=255) > ord(" "):
+        return column  # neither a space nor a line end: most columns, found at little cost
     mark = f"\\x{ord(separator):02x}"
     swallowed = pc.match_substring_regex(
         column, f"[\r\n]([^\r\n{mark}]*{mark}){{{min(width - 1, 500)}}}"
