@@ -16,6 +16,7 @@ from .labelled import read_labelled
 from .missing import without_missing_codes
 from .numerals import cast_plain, is_any_number
 from .options import MissingCodes, ReadOptions
+from .rds import read_rds_table
 from .spelling import warn_of_respelled_levels
 from .spreadsheet import read_spreadsheet
 
@@ -49,6 +50,7 @@ _FORMATS = (
     _Format("CSV", ".csv .tsv .tab .txt", _read_text, ("encoding", *_LAYOUT), typed=False),
     _Format("Excel", ".xlsx .xlsm .xlsb .xls .ods", _read_sheet, ("sheet", *_LAYOUT), typed=False),
     _Format("Parquet", ".parquet .pq", _read_parquet),
+    _Format("RDS", ".rds", read_rds_table),
     _Format("SAS", ".sas7bdat .xpt", read_labelled, ("encoding",)),
     _Format("Stata", ".dta", read_labelled, ("encoding",)),
     _Format("SPSS", ".sav .zsav", read_labelled, ("encoding",)),
