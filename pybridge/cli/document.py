@@ -1,0 +1,49 @@
+"""Results as strict JSON."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import click
+import numpy as np
+import pandas as pd
+
+from pybridge.models.result import Result
+
+
+def print_document(document: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(_plain(document), indent=2, allow_nan=False))
+
+
+def provenance(result: Result) -> dict[str, Any]:
+    """What every document that comes from a formula and data has."""
+    return {
+        "formula": result.formula,
+        "n": result.n,
+        "n_events": result.nevent,
+        "n_dropped": result.n_dropped,
+        "notes": result.notes,
+        "warnings": result.warnings,
+        "versions": result.versions,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """A table becomes a list of rows. JSON has no NaN or infinity: they become null and text."""
+    if isinstance(value, pd.DataFrame):
+        value = (value.reset_index() if any(value.index.names) else value).to_dict("records")
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = dataclasses.asdict(value)
+    elif isinstance(value, np.generic | np.ndarray | pd.Index):
+        value = value.tolist()
+    if isinstance(value, Mapping | pd.Series):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if pd.isna(value):
+        return None
+    if isinstance(value, float) and math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return value if isinstance(value, str | int | float) else str(value)

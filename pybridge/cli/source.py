@@ -1,0 +1,108 @@
+"""The data that a command works on: a file, a formula, and the rows and levels chosen."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pybridge import files
+from pybridge.errors import OptionError, check_choice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+COLUMN_OPTIONS = ("weights", "cluster", "id", "istate")
+
+
+@dataclass(frozen=True)
+class Source:
+    file: Path
+    formula: str
+    where: str | None
+    references: Mapping[str, str]
+    reading: Mapping[str, Any]
+    """Arguments of `read_table`."""
+
+    def read(self, columns: Sequence[str | None] = (), label: str | None = None) -> "pd.DataFrame":
+        """The file's rows, labelled by the column `label`, or else numbered from 1."""
+        import pandas as pd
+
+        def needed(name: str) -> bool:
+            return name in columns or self._uses(name, f"{self.formula} {self.where or ''}")
+
+        data = files.read_table(self.file, needed=needed, **self.reading)
+        data.index = _labels(data, label) if label else pd.RangeIndex(1, len(data) + 1, name="row")
+        for name, level in self.references.items():
+            check_choice("--ref column", name, data.columns)
+            if not self._uses(name, self.formula.partition("~")[2]):
+                raise OptionError(f"--ref names {name!r}, which is not among the formula's terms.")
+            data[name] = _with_reference(_one_column(data, name), level)
+        return data
+
+    def fit(
+        self, function: Callable[..., T], data: "pd.DataFrame | None" = None, **options: Any
+    ) -> T:
+        """Call a model function on the chosen rows, with the options that were given."""
+        given = {name: value for name, value in options.items() if value not in (None, ())}
+        if data is None:
+            data = self.read([given.get(name) for name in COLUMN_OPTIONS])
+        data = files.with_status_codes(data, self.formula, self.where)
+        result: Any = function(self.formula, data, subset=self.where, **given)
+        for name, level in self.references.items():
+            # An unused level is dropped, and the reference would silently move to the next.
+            if not (data[name].cat.codes.to_numpy()[_used_rows(result)] == 0).any():
+                raise OptionError(f"--ref {name}={level}: none of the rows used has that level.")
+        return result  # type: ignore[no-any-return]
+
+    @staticmethod
+    def _uses(column: str, code: str) -> bool:
+        """Whether R code may use a column: by its name, or by the dot that stands for all."""
+        return bool(re.search(f"{files.mention_of(column)}|{files.mention_of('.')}", code))
+
+
+def _used_rows(result: Any) -> Any:
+    return result.rows.used
+
+
+def _one_column(data: "pd.DataFrame", name: str) -> "pd.Series[Any]":
+    from pybridge.models.specification import take_columns
+
+    return take_columns(data, [name])[name]
+
+
+def _labels(data: "pd.DataFrame", name: str) -> "pd.Index[Any]":
+    import pandas as pd
+
+    column = _one_column(data, name)
+    if column.isna().any():
+        row = int(column.isna().to_numpy().argmax()) + 1
+        raise OptionError(f"--id {name}: data row {row} has no value to label it by.")
+    written = column.astype(str)
+    if column.dtype.kind == "f":
+        written = written.str.removesuffix(".0")
+    # 007 stays as it is written; 7 is a number, also in JSON.
+    are_numbers = written.str.fullmatch(r"0|[1-9][0-9]{0,14}").all()
+    return pd.Index(written.astype("int64") if are_numbers else written, name=name)
+
+
+def _with_reference(column: "pd.Series[Any]", reference: str) -> "pd.Categorical":
+    """The column as a categorical with this level first, and the rest in their usual order."""
+    import pandas as pd
+
+    values = pd.Categorical(column).remove_unused_categories()
+    if column.dtype.kind in "iuf":
+        values = values.rename_categories(lambda number: str(number).removesuffix(".0"))
+    elif column.dtype.kind == "b":
+        values = values.rename_categories(lambda flag: str(flag).upper())
+    values = values.rename_categories(str)
+    levels = list(values.categories)
+    if column.dtype.kind == "O" and column.dtype != "category":
+        levels.sort(key=lambda level: (level.lower(), level))
+    if reference not in levels:
+        listed = ", ".join(map(repr, levels[:20])) + ", ..." * (len(levels) > 20)
+        raise OptionError(f"--ref: {column.name!r} has no level {reference!r}. It has {listed}.")
+    levels.remove(reference)
+    return values.reorder_categories([reference, *levels], ordered=False)
