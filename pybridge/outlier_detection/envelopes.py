@@ -1,0 +1,90 @@
+"""What a forward search looks like on clean data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge import Call, RObject
+from pybridge.errors import FitError, check_level
+from pybridge.models.cox import CoxFit
+from pybridge.models.display import Displayed
+from pybridge.outlier_detection.design import (
+    check_replicates,
+    design_of,
+    on_clean_data,
+    require_independent_rows,
+)
+from pybridge.replicates import run_replicates
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Envelopes(Displayed):
+    """Pointwise bands, shaped as the search's `statistics` and `em`.
+
+    Each simulated coefficient path is shifted to end where the real one does, so the bands show
+    the drift that trimming alone causes, without the sampling error of the whole fit.
+    """
+
+    level: float
+    replicates: int
+    failed: int
+    """The replicates whose search collapsed, and which the bands leave out."""
+    lower: pd.DataFrame
+    median: pd.DataFrame
+    upper: pd.DataFrame
+    em_upper: pd.DataFrame
+    """The `level` quantile of EM."""
+    outside: pd.DataFrame
+    """Where the real search is outside `lower` and `upper`."""
+
+    def _heading(self) -> str:
+        return f"Pointwise {100 * self.level:g}% envelopes of a forward search"
+
+    def _table(self) -> pd.DataFrame:
+        return pd.DataFrame({"steps": len(self.outside), "steps_outside": self.outside.sum()})
+
+    def _notes(self) -> list[str]:
+        return [f"{self.replicates:,} simulated data sets, of which {self.failed:,} collapsed."]
+
+
+def simulate_envelopes(
+    fit: CoxFit,
+    observed: pd.DataFrame,
+    baseline: str,
+    replicates: int,
+    level: float,
+    running: Mapping[str, Any],
+) -> Envelopes:
+    check_level("level", level)
+    check_replicates(replicates, 2)
+    require_independent_rows(fit, "An envelope")
+    sampler = RObject(Call("clean_data_sampler", design_of(fit)))
+    start = int(observed.index[0])
+    replicate = on_clean_data("simulated_search", sampler, fit.n, fit.ties, baseline, start)
+    runs = run_replicates(replicate, replicates, description="Envelopes", **running)
+    paths = np.array([path[:, :-1] for path in runs if path is not None])
+    if 2 * len(paths) <= replicates:
+        raise FitError(
+            f"From start={start}, the search collapsed on {replicates - len(paths)} of "
+            f"{replicates} simulated data sets. Use a larger start."
+        )
+    # Subtracting first makes the last step exactly the real one.
+    paths[:, :, :-1] = paths[:, :, :-1] - paths[:, -1:, :-1] + observed.to_numpy()[-1, :-1]
+    lower, median, upper = (
+        pd.DataFrame(band, index=observed.index, columns=observed.columns)
+        for band in np.quantile(paths, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
+    )
+    em = np.quantile(np.abs(np.diff(paths, axis=1)), level, axis=0)
+    return Envelopes(
+        level=level,
+        replicates=replicates,
+        failed=replicates - len(paths),
+        lower=lower,
+        median=median,
+        upper=upper,
+        em_upper=pd.DataFrame(em, index=observed.index[1:], columns=observed.columns),
+        outside=(observed < lower) | (observed > upper),
+    )

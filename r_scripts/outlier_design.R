@@ -1,0 +1,74 @@
+# The models that the outlier methods take, and their rows in the order that they need.
+
+# `estimable` marks the columns that are not aliased.
+outlier_design <- function(model, estimable, timefix) {
+  if (!is_plain_cox(model)) {
+    option_error(
+      "The outlier methods need an ordinary Cox model: one kind of event, and no tt(), frailty() ",
+      "or penalised term. For a smooth effect, use ns()."
+    )
+  }
+  if (anyDuplicated(kept(model, model$frame[["(id)"]]))) {
+    option_error(
+      "The outlier methods judge each row as a subject, but `id` gives some subjects several ",
+      "rows. Fit one row for each subject."
+    )
+  }
+  design <- cox_design(model, timefix)
+  design$x <- design$x[, estimable, drop = FALSE]
+  sort_design(design)
+}
+
+# Error rates and simulations need independent rows that each stand for one subject.
+check_independent_rows <- function(model, what) {
+  if (any(kept(model, model$frame[["(weights)"]]) != 1)) {
+    option_error(
+      what, " cannot allow for weights. Fit without them; if they count identical subjects, ",
+      "repeat those rows. forward_search() and screen_residuals() do take weights."
+    )
+  }
+  clusters <- model$frame[[c(special_variables(model, "cluster"), "(cluster)")[1]]]
+  if (anyDuplicated(kept(model, clusters))) {
+    option_error(
+      what, " needs independent rows, but this fit has clusters. Fit without them, or with the ",
+      "clusters as strata. forward_search() and screen_residuals() do take clusters."
+    )
+  }
+}
+
+# A design's rows in order of stratum and time. `row` is each one's place in the original, and
+# `groups` lists the rows of each stratum.
+sort_design <- function(design) {
+  y <- unname(unclass(design$y)[, , drop = FALSE])
+  row <- if (is.null(design$strata)) order(exit_time(y)) else order(design$strata, exit_time(y))
+  design$y <- y
+  design <- design_subset(design, row)
+  rownames(design$x) <- NULL
+  design$row <- row
+  design$groups <- stratum_rows(design)
+  design
+}
+
+stratum_rows <- function(design) {
+  rows <- seq_len(nrow(design$y))
+  if (is.null(design$strata)) list(rows) else unname(split(rows, design$strata))
+}
+
+design_subset <- function(design, rows) {
+  design$x <- design$x[rows, , drop = FALSE]
+  design$y <- design$y[rows, , drop = FALSE]
+  for (name in c("strata", "weights", "offset")) design[[name]] <- design[[name]][rows]
+  design
+}
+
+entry_time <- function(y) if (ncol(y) == 3) y[, 1] else rep(-Inf, nrow(y))
+exit_time <- function(y) y[, ncol(y) - 1]
+has_event <- function(y) y[, ncol(y)] == 1
+
+log_risk <- function(design, coef) {
+  lp <- drop(design$x %*% replace(coef, is.na(coef), 0))
+  if (is.null(design$offset)) lp else lp + design$offset
+}
+
+# Whether each row has an event, in the original order.
+events_of_design <- function(design) has_event(design$y)[order(design$row)]

@@ -1,0 +1,84 @@
+# A family-wise test for outlying rows of a Cox model. Outliers pull the ordinary fit towards
+# themselves, so rows are scored against a fit that leaves out every suspect.
+
+# `design` is from sort_design(). The results are in the original order of its rows.
+outlier_test <- function(design) {
+  design$x <- design$x - rep(apply(design$x, 2, stats::median), each = nrow(design$x))
+  if (!is.null(design$offset)) design$offset <- design$offset - stats::median(design$offset)
+  remote <- remote_rows(design$x)
+  scores <- release_rows(design, overtrimmed_rows(design, remote), remote)
+  late <- scores$late >= scores$early
+  adjusted <- ifelse(late, adjust_long_survival(design, scores), adjust_early_death(design, scores))
+  found <- list(
+    time = exit_time(design$y), event = has_event(design$y), late = late,
+    expected = ifelse(late, scores$hazard, scores$early_hazard),
+    statistic = pmax.int(scores$late, scores$early), adjusted = adjusted, trusted = scores$trusted
+  )
+  lapply(found, `[`, order(design$row))
+}
+
+# These fits are steps on the way, so what they cannot estimate is no cause for a warning. It gets
+# a huge variance, as an infinite coefficient does in survival, and then speaks against no row.
+trusted_fit <- function(design, rows) {
+  subset <- design_subset(design, rows)
+  width <- ncol(design$x)
+  fit <- if (any(has_event(subset$y))) suppressWarnings(fit_cox_design(subset))
+  if (is.null(fit) || !all(is.finite(c(fit$var, fit$loglik)))) {
+    fit <- list(coefficients = rep(NA_real_, width), var = matrix(0, width, width))
+  }
+  for (column in which(is.na(fit$coefficients))) {
+    fit$var[column, column] <- 1e8 / max(design$x[, column]^2, 1e-100)
+  }
+  fit
+}
+
+# Rows with a continuous covariate over five MADs from its median, which is zero here.
+remote_rows <- function(x) {
+  spread <- apply(x, 2, stats::mad, center = 0)
+  rowSums(abs(x) > rep(ifelse(spread > 0, 5 * spread, Inf), each = nrow(x))) > 0
+}
+
+# A start that is free of outliers at the price of many good rows: the earliest three quarters,
+# then three times the three quarters of least cumulative hazard under the fit so far.
+overtrimmed_rows <- function(design, remote) {
+  lowest <- function(values) {
+    rows <- logical(length(values))
+    for (group in design$groups) {
+      rank <- ceiling(0.75 * length(group))
+      rows[group] <- values[group] <= sort.int(values[group], partial = rank)[rank]
+    }
+    rows & !remote
+  }
+  rows <- lowest(exit_time(design$y))
+  none <- logical(length(rows))
+  for (step in 1:3) {
+    fit <- trusted_fit(design, rows)
+    rows <- lowest(score_rows(design, fit, rows, none, none)$hazard)
+  }
+  rows
+}
+
+# Take back every row that is no suspect, and refit, until the suspects stay the same.
+release_rows <- function(design, trusted, remote) {
+  early <- logical(length(trusted))
+  seen <- list()
+  for (step in 1:50) {
+    fit <- trusted_fit(design, trusted)
+    scores <- score_rows(design, fit, trusted, early, remote)
+    seen <- c(seen, list(trusted))
+    early <- suspects(scores$early)
+    proposed <- !early & !suspects(scores$late)
+    if (any(vapply(seen, identical, NA, proposed))) break
+    trusted <- proposed
+  }
+  c(scores, list(trusted = trusted))
+}
+
+# Suspects have p < 0.01, and are at least four times as many as chance would give. The second
+# condition leaves out only a row or two of clean data, however large, so the fit stays unbiased.
+suspects <- function(surprise) {
+  p <- exp(-surprise)
+  small <- p < 0.01
+  small[small] <- stats::p.adjust(p[small], "BH", n = length(p)) < 0.25
+  small
+}
