@@ -1,6 +1,7 @@
 """`pybridge coxph` and `pybridge survreg`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,8 +15,6 @@ from .source import Source
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from .terminal import Section
 
 FIT_FILES = (*TABLE_OR_PLOT, ".rds")
 
@@ -49,9 +48,9 @@ def coxph(source: Source, output: Output, zph: bool, **options: Any) -> None:
     Example:
       pybridge coxph trial.csv "Surv(time, status) ~ arm + age" --ref arm=Placebo --zph
     """
-    shown = _pop_presentation(options)
+    view = _View.taken_from(options)
     fit = source.fit(pb.coxph, **options)
-    _deliver(fit, output, {"ph_test": pb.cox_zph(fit)} if zph else {}, **shown)
+    view.deliver(fit, output, ph_test=pb.cox_zph(fit) if zph else None)
 
 
 @click.command()
@@ -75,70 +74,82 @@ def survreg(source: Source, output: Output, hazards: bool, **options: Any) -> No
     Example:
       pybridge survreg trial.csv "Surv(time, status) ~ arm + age" --dist lognormal
     """
-    shown = _pop_presentation(options)
+    view = _View.taken_from(options)
     fit = source.fit(pb.survreg, **options)
-    _deliver(fit, output, {"hazards": fit.proportional_hazards()} if hazards else {}, **shown)
+    view.deliver(fit, output, hazards=fit.proportional_hazards() if hazards else None)
 
 
-def _pop_presentation(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in ("conf_level", "exponentiate", "summary")}
+@dataclass(frozen=True)
+class _View:
+    """How the user wants to see a fit."""
 
+    conf_level: float
+    exponentiate: bool
+    summary: bool
 
-def fit_document(fit: "pb.Fit", exponentiate: bool = False, conf_level: float = 0.95) -> Any:
-    from .document import provenance
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> "_View":
+        return cls(options.pop("conf_level"), options.pop("exponentiate"), options.pop("summary"))
 
-    own = {name: getattr(fit, name) for name in ("ties", "dist", "scale") if hasattr(fit, name)}
-    return {
-        "model": fit.r_function,
-        **own,
-        **provenance(fit),
-        "exponentiated": exponentiate,
-        "conf_level": conf_level,
-        "coefficients": fit.tidy(exponentiate, conf_level),
-        "glance": fit.glance().to_dict("records")[0],
-    }
+    def deliver(
+        self,
+        fit: "pb.CoxFit | pb.SurvregFit",
+        output: Output,
+        ph_test: Any = None,
+        hazards: Any = None,
+    ) -> None:
+        from .terminal import Section
 
+        extras = {"ph_test": ph_test.tidy()} if ph_test else {}
+        if hazards:
+            extras["hazards"] = self._tidy(hazards)
 
-def fit_section(fit: "pb.Fit", exponentiate: bool = False, conf_level: float = 0.95) -> "Section":
-    from .terminal import Section
+        def sections() -> Iterator[Section]:
+            if self.summary:
+                yield Section("", notes=[fit.summary()])
+            elif isinstance(fit, pb.CoxFit):
+                yield Section.of(fit, self._table(fit, "hazard_ratio"))
+            else:
+                yield Section.of(fit, self._table(fit, "exp(coef)" if self.exponentiate else None))
+            if ph_test:
+                yield Section.of(ph_test)
+            if hazards:
+                table = self._table(hazards, "hazard_ratio")
+                yield Section.of(hazards, table[table["term"].isin(hazards.hazard_ratios.index)])
 
-    table = fit.tidy(False, conf_level).rename(columns={"estimate": "coef"})
-    columns = ["term", "coef", "std_error", "conf_low", "conf_high", "p_value"]
-    if exponentiate or isinstance(fit, pb.CoxFit):
-        name = "hazard_ratio" if isinstance(fit, pb.CoxFit) else "exp(coef)"
-        ratios = fit.tidy(True, conf_level).rename(columns={"estimate": name})
-        table = ratios.assign(coef=table["coef"])
-        columns.insert(3, name)
-    level = f"{100 * conf_level:g}%"
-    limits = {"conf_low": f"lower {level}", "conf_high": f"upper {level}"}
-    return Section.of(fit, table[columns].rename(columns=limits))
+        output.write(
+            lambda: {"coefficients": self._tidy(fit), "model": fit.glance(), **extras},
+            lambda: fit.plot(conf_level=self.conf_level),
+            fit.to_rds,
+        )
+        output.print(lambda: {**self._document(fit), **extras}, sections)
 
+    def _tidy(self, model: Any) -> "pd.DataFrame":
+        table: pd.DataFrame = model.tidy(self.exponentiate, self.conf_level)
+        return table
 
-def _deliver(
-    fit: "pb.CoxFit | pb.SurvregFit",
-    output: Output,
-    extras: Mapping[str, Any],
-    conf_level: float,
-    exponentiate: bool,
-    summary: bool,
-) -> None:
-    from .terminal import Section
+    def _document(self, fit: "pb.Fit") -> dict[str, Any]:
+        from .document import provenance
 
-    tidied = {name: extra.tidy() for name, extra in extras.items()}
+        return {
+            "model": fit.r_function,
+            **{
+                name: getattr(fit, name) for name in ("ties", "dist", "scale") if hasattr(fit, name)
+            },
+            **provenance(fit),
+            "exponentiated": self.exponentiate,
+            "conf_level": self.conf_level,
+            "coefficients": self._tidy(fit),
+            "glance": fit.glance().to_dict("records")[0],
+            **({"summary": fit.summary()} if self.summary else {}),
+        }
 
-    def tables() -> dict[str, "pd.DataFrame"]:
-        return {"coefficients": fit.tidy(exponentiate, conf_level), "model": fit.glance(), **tidied}
-
-    def document() -> dict[str, Any]:
-        printout = {"summary": fit.summary()} if summary else {}
-        return {**fit_document(fit, exponentiate, conf_level), **tidied, **printout}
-
-    def sections() -> Iterator[Section]:
-        if summary:
-            yield Section("", notes=[fit.summary()])
-        else:
-            yield fit_section(fit, exponentiate, conf_level)
-        yield from map(Section.of, extras.values())
-
-    output.write(tables, lambda: fit.plot(conf_level=conf_level), fit.to_rds)
-    output.print(document, sections)
+    def _table(self, model: Any, ratio: str | None) -> "pd.DataFrame":
+        """Coefficients with their limits, or with the ratios of this name and theirs."""
+        shown: pd.DataFrame = model.tidy(ratio is not None, self.conf_level)
+        linear: pd.DataFrame = model.tidy()
+        table = linear[["term", "estimate", "std_error"]].rename(columns={"estimate": "coef"})
+        level = f"{100 * self.conf_level:g}%"
+        names = {"estimate": ratio} if ratio else {}
+        names |= {"conf_low": f"lower {level}", "conf_high": f"upper {level}", "p_value": "p_value"}
+        return table.join(shown[list(names)].rename(columns=names))

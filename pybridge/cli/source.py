@@ -1,5 +1,6 @@
 """The data that a command works on: a file, a formula, and the rows and levels chosen."""
 
+import importlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ class Source:
             if not self._uses(name, self.formula.partition("~")[2]):
                 raise OptionError(f"--ref names {name!r}, which is not among the formula's terms.")
             data[name] = _with_reference(_one_column(data, name), level)
+        _use_the_wait_for_r()
         return data
 
     def fit(
@@ -61,6 +63,12 @@ class Source:
     def _uses(column: str, code: str) -> bool:
         """Whether R code may use a column: by its name, or by the dot that stands for all."""
         return bool(re.search(f"{files.mention_of(column)}|{files.mention_of('.')}", code))
+
+
+def _use_the_wait_for_r() -> None:
+    """With a small file R is still starting, so what the printing needs is free to import now."""
+    for module in ("scipy.special", "pybridge.cli.terminal"):
+        importlib.import_module(module)
 
 
 def _used_rows(result: Any) -> Any:
