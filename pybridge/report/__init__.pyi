@@ -1,0 +1,2 @@
+from . import plots as plots
+from .result_page import write_report as write_report

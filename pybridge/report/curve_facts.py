@@ -1,0 +1,76 @@
+"""What plots and pages need to know of a set of curves."""
+
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge import call
+from pybridge.errors import OptionError
+from pybridge.models import Curves, LogRankTest, survdiff
+from pybridge.models.estimates import Floats
+
+VALUES = ["estimate", "conf_low", "conf_high"]
+
+
+def has_own_rows(curves: Curves) -> bool:
+    """Whether each curve has subjects to count. A model's curve has only the whole sample's."""
+    return curves.method in ("Kaplan-Meier", "Nelson-Aalen", "Aalen-Johansen")
+
+
+def steps_of(curves: Curves) -> pd.DataFrame:
+    """`tidy()`, with a first row for each curve where it starts."""
+    steps = curves.tidy()
+    origin = call("curve_origin", curves.r_object).item()
+    if curves.states:
+        start = curves.at(origin).drop(columns="estimable")
+    else:
+        start = steps.drop_duplicates("curve").assign(time=origin, estimate=1.0, cumhaz=0.0)
+        start = start.assign(cumhaz_std_error=0.0)
+    limit = start["estimate"] if steps["conf_low"].notna().any() else np.nan
+    start = start.assign(conf_low=limit, conf_high=limit, n_censor=0.0)
+    joined = pd.concat([start, steps], ignore_index=True)
+    # R counts a censored row under the state that it was in, but it marks all of its curve.
+    if curves.states:
+        same_time = joined.groupby(["curve", "time"], observed=True)["n_censor"]
+        joined["n_censor"] = same_time.transform("sum")
+    return joined
+
+
+def on_scale(steps: pd.DataFrame, fun: str, conf_level: float | None) -> pd.DataFrame:
+    """The estimate and its limits on another scale; NaN where that is infinite."""
+    values = steps[VALUES].to_numpy()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if fun == "event":
+            values = 1 - values[:, [0, 2, 1]]
+        elif fun == "cloglog":
+            values = np.log(-np.log(values[:, [0, 2, 1]]))
+        elif fun == "cumhaz":
+            z = np.nan if conf_level is None else NormalDist().inv_cdf((1 + conf_level) / 2)
+            margins = np.outer(steps["cumhaz_std_error"], [-z, z])
+            hazard = steps[["cumhaz"]].to_numpy()
+            values = np.column_stack([hazard, np.maximum(hazard + margins, 0)])
+    values = np.where(np.isfinite(values), values, np.nan)
+    return steps.assign(**dict(zip(VALUES, values.T, strict=True)))
+
+
+def numbers_at_risk(curves: Curves, times: Floats) -> pd.DataFrame:
+    """A row for each curve and a column for each time, counting all the states together."""
+    counts = curves.at(list(times)).groupby(["curve", "time"], observed=True)["n_risk"].sum()
+    return counts.unstack("time")
+
+
+def log_rank_of(curves: Curves) -> LogRankTest:
+    unsupported = {"weights", "cluster", "id", "start_time"} & curves.options.keys()
+    if unsupported or curves.states or not has_own_rows(curves):
+        cause = f"curves made with `{min(unsupported)}`" if unsupported else "these curves"
+        raise OptionError(
+            f"The log-rank test does not apply to {cause}: it compares one kind of event among "
+            "independent, unweighted, right-censored rows. Use a Cox model's tests."
+        )
+    if len(curves.glance()) < 2:
+        raise OptionError("The log-rank test needs two or more curves.")
+    test = survdiff(curves.formula, curves.data, subset=curves.options.get("subset"))
+    if len(test.table) != len(curves.glance()):
+        raise OptionError("With strata(), the log-rank test's groups are not these curves.")
+    return test

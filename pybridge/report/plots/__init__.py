@@ -1,0 +1,5 @@
+"""Plots of every result. Each takes `ax=`, and returns its axes: an array, for several panels."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

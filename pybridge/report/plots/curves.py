@@ -1,0 +1,241 @@
+"""Survival, cumulative-incidence and cumulative-hazard curves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from pybridge.errors import OptionError, check_choice, strict_arguments
+from pybridge.models import Curves
+from pybridge.models.estimates import Floats
+from pybridge.models.fit import checked_times
+from pybridge.report.curve_facts import has_own_rows, log_rank_of, on_scale, steps_of
+from pybridge.report.numerals import p_clause
+from pybridge.report.plots.panels import SINGLE, Names, Panels, chosen, one_panel, require
+from pybridge.report.plots.points import distinct_points
+from pybridge.report.plots.ratio_axis import plain_log_ticks
+from pybridge.report.plots.risk_table import RiskTable
+from pybridge.report.plots.style import (
+    BAND,
+    BLUE,
+    COLOURS,
+    DASHES,
+    DISTINCT_LINES,
+    GUIDE,
+    add_legend,
+    line_style,
+    name_axes,
+    wrapped,
+)
+
+Line = tuple[str, pd.DataFrame, dict[str, Any]]
+SCALES = {
+    "survival": "Survival probability",
+    "event": "Cumulative incidence",
+    "cumhaz": "Cumulative hazard",
+    "cloglog": "log(−log survival)",
+}
+MOST_BANDS, MOST_TABLE_ROWS, MOST_INSIDE = 4, 12, 4
+STEP_CELLS, MARK_CELLS = 1500, 150
+
+
+@strict_arguments
+def plot_curves(
+    curves: Curves,
+    *,
+    ax: Panels = None,
+    fun: str | None = None,
+    states: Names = None,
+    conf_int: bool | None = None,
+    censor: bool | None = None,
+    risk_table: bool | None = None,
+    times: Sequence[float] | None = None,
+    xlim: tuple[float, float] | None = None,
+    median: bool = False,
+    p_value: bool = False,
+    labels: Sequence[str] | None = None,
+) -> Axes:
+    """Curves with their intervals, censoring marks and numbers at risk.
+
+    `fun` is "survival", "event" (one minus that), "cumhaz" or "cloglog". Multi-state curves show
+    `states`, by default all but the first. `conf_int`, `censor` and `risk_table` left at None are
+    drawn where they apply and can be read. `times` places the ticks and the table's columns.
+    `median` marks the medians, `p_value` adds the log-rank test, and `labels` renames the curves.
+    """
+    require(curves, Curves, "plot_curves", "survfit()")
+    _check_options(curves, fun, states, median)
+    steps = _wanted_steps(curves, fun or "survival", states)
+    names = _curve_names(steps, labels)
+    limits = _time_limits(steps, xlim, times, is_log=fun == "cloglog")
+    lines = _lines(steps, names)
+    ticks = time_ticks(limits) if times is None else np.unique(checked_times(times))
+    if risk_table is None:
+        risk_table = has_own_rows(curves) and len(names) <= MOST_TABLE_ROWS and fun != "cloglog"
+    table = RiskTable(curves, names, ticks) if risk_table else None
+    test = f"Log-rank {p_clause(log_rank_of(curves).p_value)}" if p_value else None
+    legend = [label for label, _, _ in lines] if 1 < len(lines) <= DISTINCT_LINES else []
+    beside = len(legend) > MOST_INSIDE or any(len(label) > 30 for label in legend)
+    ax = one_panel(ax, _figure_size(legend if beside else [], table))
+    if fun == "cloglog":
+        ax.set_xscale("log")
+
+    bands = _wants_bands(steps, conf_int, len(lines))
+    marks = has_own_rows(curves) and len(lines) <= MOST_TABLE_ROWS if censor is None else censor
+    handles = [draw_steps(ax, part, look, limits, bands, marks) for _, part, look in lines]
+    _set_axes(ax, curves, fun, limits, None if fun == "cloglog" and times is None else ticks)
+    if median:
+        _mark_medians(ax, curves.median()["estimate"].dropna().to_numpy(), limits)
+    if legend or test:
+        title = {"title": test, "title_fontsize": "small", "alignment": "left"}
+        add_legend(ax, handles[: len(legend)], legend, beside=beside, **title)
+    if table:
+        table.draw(ax, _row_colours(lines, len(names)))
+    return ax
+
+
+def _check_options(curves: Curves, fun: str | None, states: Names, median: bool) -> None:
+    if curves.states and (fun is not None or median):
+        raise OptionError("`fun` and `median` go with curves of one kind of event.")
+    if states is not None and not curves.states:
+        raise OptionError("`states` goes with multi-state curves.")
+    if fun is not None:
+        check_choice("fun", fun, SCALES)
+    if median and fun in ("cumhaz", "cloglog"):
+        raise OptionError('`median` goes with fun="survival" or "event".')
+
+
+def _wanted_steps(curves: Curves, fun: str, states: Names) -> pd.DataFrame:
+    steps = steps_of(curves)
+    if not curves.states:
+        return on_scale(steps, fun, curves.conf_level)
+    positions = chosen("states", curves.states[1:] if states is None else states, curves.states)
+    return steps[steps["state"].cat.codes.isin(positions)]
+
+
+def _curve_names(steps: pd.DataFrame, labels: Sequence[str] | None) -> list[str]:
+    own = list(steps["curve"].cat.categories)
+    if labels is None:
+        return own
+    if not isinstance(labels, list | tuple) or len(labels) != len(own):
+        raise OptionError(f"`labels` takes a list with a name for each of the {len(own)} curves.")
+    return list(map(str, labels))
+
+
+def _lines(steps: pd.DataFrame, names: list[str]) -> list[Line]:
+    """Each line's label, steps and look. With states too, colour is the curve and dash the state."""
+    states = list(steps["state"].dropna().unique())
+    parts = steps.groupby([steps["curve"].cat.codes, steps["state"].cat.codes])
+    is_crossed = 1 < len(names) <= len(COLOURS) and 0 < len(states) <= len(DASHES)
+    lines = []
+    for number, (_, part) in enumerate(parts):
+        curve, state = part["curve"].cat.codes.iloc[0], part["state"].iloc[0]
+        label, look = names[curve], line_style(number)
+        if states:
+            label = f"{state}: {label}" if len(names) > 1 else state
+        if is_crossed:
+            look = {"color": COLOURS[curve], "linestyle": DASHES[states.index(state)]}
+        if len(parts) > DISTINCT_LINES:
+            look = {"color": BLUE, "alpha": 0.35, "linewidth": 0.7}
+        lines.append((label, part, {**look, "label": label}))
+    return lines
+
+
+def _row_colours(lines: list[Line], count: int) -> list[str | None]:
+    """Each curve's colour, where it has just one and there is another to tell it from."""
+    colours: list[set[str]] = [set() for _ in range(count)]
+    for _, part, look in lines:
+        colours[part["curve"].cat.codes.iloc[0]].add(look["color"])
+    return [each.pop() if len(each) == 1 and count > 1 else None for each in colours]
+
+
+def _time_limits(steps: pd.DataFrame, xlim: Any, times: Any, is_log: bool) -> tuple[float, float]:
+    if xlim is not None:
+        given = np.ravel(xlim)
+        is_pair = given.shape == (2,) and given.dtype.kind in "iuf" and np.isfinite(given).all()
+        if not is_pair or given[0] >= given[1] or (is_log and given[0] <= 0):
+            raise OptionError("`xlim` takes two increasing times, positive ones on a log axis.")
+        return float(given[0]), float(given[1])
+    shown = steps["time"][steps["estimate"].notna()].to_numpy()
+    shown = np.append(shown, [] if times is None else checked_times(times))
+    shown = shown[shown > 0] if is_log else shown
+    if not len(shown):
+        raise OptionError("No point of these curves can be drawn on this scale.")
+    return shown.min(), shown.max() if np.ptp(shown) else shown.max() + 1
+
+
+def time_ticks(limits: tuple[float, float]) -> Floats:
+    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(*limits))
+    # Rounded, since 3 × 0.1 is later than an event at 0.3.
+    ticks = np.array([float(f"{tick:.12g}") for tick in ticks])
+    return ticks[(ticks >= limits[0]) & (ticks <= limits[1])]
+
+
+def _figure_size(legend: list[str], table: RiskTable | None) -> tuple[float, float]:
+    lines = [line for label in legend for line in wrapped(label, 36).split("\n")]
+    width = SINGLE[0] + (0.3 + 0.065 * max(map(len, lines)) if lines else 0)
+    return width, max(SINGLE[1], 0.19 * len(lines) + 0.6) + (table.inches if table else 0)
+
+
+def _wants_bands(steps: pd.DataFrame, conf_int: bool | None, count: int) -> bool:
+    has_intervals = bool(steps["conf_low"].notna().any())
+    if conf_int and not has_intervals:
+        raise OptionError("These curves have no confidence intervals.")
+    return has_intervals and count <= MOST_BANDS if conf_int is None else conf_int
+
+
+def draw_steps(
+    ax: Axes,
+    steps: pd.DataFrame,
+    look: dict[str, Any],
+    limits: tuple[float, float],
+    band: bool = False,
+    marks: bool = False,
+) -> Line2D:
+    """One curve, from the columns of `Curves.tidy`."""
+    time, value = steps["time"].to_numpy(), steps["estimate"].to_numpy()
+    # One step on each side of the limits is enough to reach them.
+    first = max(int(np.searchsorted(time, limits[0])) - 1, 0)
+    last = min(int(np.searchsorted(time, limits[1], side="right")), len(time) - 1)
+    across = np.log(np.maximum(time, limits[0])) if ax.get_xscale() == "log" else time
+    inside = slice(first, last + 1)
+    kept = np.union1d(distinct_points(across[inside], value[inside], cells=STEP_CELLS) + first, last)
+    line = ax.plot(time[kept], value[kept], drawstyle="steps-post", **{"linewidth": 1.6, **look})[0]
+    if band:
+        # Both ends of each step, so that one before a missing limit keeps its band.
+        low, high = (steps[name].to_numpy()[kept].repeat(2)[:-1] for name in ("conf_low", "conf_high"))
+        ax.fill_between(time[kept].repeat(2)[1:], low, high, color=look["color"], **BAND)
+    if marks:
+        censored = np.flatnonzero(steps["n_censor"].to_numpy()[inside] > 0) + first
+        censored = censored[distinct_points(across[censored], cells=MARK_CELLS)]
+        mark = {"marker": "|", "markersize": 5, "markeredgewidth": 0.8, "linestyle": "none"}
+        ax.plot(time[censored], value[censored], color=look["color"], **mark)
+    return line
+
+
+def _set_axes(
+    ax: Axes, curves: Curves, fun: str | None, limits: tuple[float, float], ticks: Floats | None
+) -> None:
+    name_axes(ax, "Time", "Probability in state" if curves.states else SCALES[fun or "survival"])
+    if fun == "cloglog":
+        ax.set_xlim(limits[0] / 1.1, limits[1] * 1.1)
+        plain_log_ticks(ax.xaxis)
+    if ticks is not None:
+        ax.set_xticks(ticks, [f"{tick:.10g}" for tick in ticks])
+    if fun != "cloglog":
+        margin = 0.02 * (limits[1] - limits[0])
+        ax.set_xlim(limits[0] - margin, limits[1] + margin)
+        is_survival = not curves.states and fun in (None, "survival")
+        top = 1.03 if is_survival else ax.get_ylim()[1]
+        ax.set_ylim(-0.015 * top, top)
+    ax.grid(axis="y", alpha=0.3, linewidth=0.5)
+
+
+def _mark_medians(ax: Axes, medians: Floats, limits: tuple[float, float]) -> None:
+    if len(medians):
+        ax.plot([limits[0], medians.max()], [0.5, 0.5], **GUIDE)
+    for time in medians:
+        ax.plot([time, time], [0, 0.5], **GUIDE)

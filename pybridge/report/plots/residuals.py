@@ -1,0 +1,123 @@
+"""Each row's residual, and its influence on each coefficient."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from pybridge.bridge import call
+from pybridge.errors import DataError, OptionError, check_choice, strict_arguments
+from pybridge.models import CoxFit, Fit
+from pybridge.models.estimates import Floats
+from pybridge.report.effects import check_count
+from pybridge.report.plots.panels import (
+    Names,
+    Panels,
+    chosen,
+    one_panel,
+    panels,
+    require,
+    returned,
+)
+from pybridge.report.plots.points import draw_cloud, label_points
+from pybridge.report.plots.style import BLUE, DARK, GUIDE, RED, add_legend, name_axes
+from pybridge.report.row_labels import Ids, row_labels
+
+COX_TYPES = ("deviance", "martingale")
+PARAMETRIC_TYPES = ("deviance", "response", "working", "ldcase", "ldresp", "ldshape")
+INFLUENCES = {"dfbetas": "Change, in standard errors", "dfbeta": "Change in the coefficient"}
+
+
+@strict_arguments
+def plot_residuals(
+    fit: Fit,
+    type: str = "deviance",
+    *,
+    ax: Panels = None,
+    against: str | None = None,
+    label: int = 3,
+    id: Ids = None,
+) -> Axes:
+    """Residuals with their lowess smooth, against the linear predictor or a column of numbers.
+
+    The `label` largest are named, by the data's index or by `id`.
+    """
+    require(fit, Fit, "plot_residuals", "coxph() or survreg()")
+    check_choice("type", type, COX_TYPES if isinstance(fit, CoxFit) else PARAMETRIC_TYPES)
+    check_count("label", label)
+    names = row_labels(fit, id)
+    y = _residuals(fit, type).to_numpy()
+    x = fit.predict(type="lp", se_fit=False).to_numpy() if against is None else _column(fit, against)
+    is_event = fit.rows.spread(call("observed_events", fit.r_object)) == 1
+    known = np.isfinite(x) & np.isfinite(y)
+    ax = one_panel(ax)
+    ax.axhline(0, **GUIDE)
+    handles = {
+        name: draw_cloud(ax, x[rows], y[rows], color=colour, marker=marker)
+        for name, rows, colour, marker in (
+            ("Event", known & is_event, RED, "o"),
+            ("Censored", known & ~is_event, BLUE, "^"),
+        )
+        if rows.any()
+    }
+    if len(np.unique(x[known])) > 2:
+        smooth = call("residual_smooth", x[known], y[known])
+        handles["Smooth"] = ax.plot(smooth["x"], smooth["y"], color=DARK, linewidth=1.6)[0]
+    kind = f"Likelihood displacement ({type})" if type[:2] == "ld" else f"{type.title()} residual"
+    name_axes(ax, against or "Linear predictor", kind)
+    add_legend(ax, list(handles.values()), list(handles), beside=True, markerscale=1.5)
+    _label_largest(ax, x, y, names, label)
+    return ax
+
+
+@strict_arguments
+def plot_influence(
+    fit: Fit,
+    type: str = "dfbetas",
+    *,
+    ax: Panels = None,
+    terms: Names = None,
+    label: int = 3,
+    id: Ids = None,
+) -> Panels:
+    """A panel for each coefficient: about how much of it is owed to each row.
+
+    "dfbetas" is in standard errors and "dfbeta" in the coefficient's own unit. The `label` largest
+    are named, by the data's index or by `id`.
+    """
+    require(fit, Fit, "plot_influence", "coxph() or survreg()")
+    check_choice("type", type, INFLUENCES)
+    check_count("label", label)
+    names = row_labels(fit, id)
+    estimable = np.flatnonzero(fit.coef.notna())
+    positions = estimable[chosen("terms", terms, list(fit.coef.index[estimable]))]
+    changes = _residuals(fit, type).to_numpy()
+    x = np.arange(1.0, len(changes) + 1)
+    axes = panels(ax, len(positions))
+    for each, position in zip(axes, positions, strict=True):
+        each.axhline(0, **GUIDE)
+        draw_cloud(each, x, changes[:, position])
+        name_axes(each, "Position in the data", INFLUENCES[type], fit.coef.index[position])
+        each.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+        _label_largest(each, x, changes[:, position], names, label)
+    return returned(axes)
+
+
+def _residuals(fit: Fit, type: str) -> "pd.Series[float] | pd.DataFrame":
+    if isinstance(fit, CoxFit) and fit.states:
+        raise OptionError("A multi-state model has residuals for each transition, not for each row.")
+    return fit.residuals(type)  # type: ignore[call-arg, no-any-return]
+
+
+def _column(fit: Fit, name: str) -> Floats:
+    data = fit.data
+    check_choice("against", name, data.columns)
+    if not pd.api.types.is_numeric_dtype(data[name]):
+        raise DataError(f"against={name!r} must be a column of numbers.")
+    return data[name].to_numpy(dtype=float, na_value=np.nan)
+
+
+def _label_largest(ax: Axes, x: Floats, y: Floats, names: "pd.Index[str]", count: int) -> None:
+    known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+    largest = known[np.argsort(-np.abs(y[known]), kind="stable")[:count]]
+    label_points(ax, x[largest], y[largest], list(map(str, names[largest])))

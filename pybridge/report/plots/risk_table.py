@@ -1,0 +1,67 @@
+"""Numbers at risk, written under a plot's time axis so that they need no axes of their own."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from pybridge.errors import OptionError
+from pybridge.models import Curves
+from pybridge.models.estimates import Floats
+from pybridge.report.curve_facts import has_own_rows, numbers_at_risk
+from pybridge.report.plots.style import as_text, small_size, text_width, wrapped
+
+LONGEST_BESIDE = 18
+LINE = 1.45  # in font sizes
+
+
+class RiskTable:
+    def __init__(self, curves: Curves, names: list[str], times: Floats) -> None:
+        if not has_own_rows(curves):
+            raise OptionError(f"{curves.method} have no numbers at risk of their own.")
+        self.counts = numbers_at_risk(curves, times)
+        self.names = [wrapped(name, 80) for name in names]
+        self.title = "Weighted number at risk" if "weights" in curves.options else "Number at risk"
+        # A long name gets a line above its numbers, where it takes no width from the plot.
+        self.names_above = max(map(len, names)) > LONGEST_BESIDE
+
+    @property
+    def inches(self) -> float:
+        above = sum(name.count("\n") + 1 for name in self.names) if self.names_above else 0
+        return (1.3 + len(self.names) + above) * LINE * small_size() / 72
+
+    def draw(self, ax: Axes, colours: list[str | None]) -> None:
+        """`colours` key the rows to the curves."""
+        line = LINE * small_size()
+        cells = self.counts.map(_count).to_numpy()
+        indent = max(text_width(text) for text in cells[:, 0]) / 2 + 6
+        depth = 4.7 * small_size()
+        left = -indent if self.names_above else -indent - 12 - self._names_width()
+        _write(ax, self.title, (left, -depth), fontweight="bold")
+        for name, colour, row in zip(self.names, colours, cells, strict=True):
+            depth += line
+            if colour:
+                _write(ax, "■", (left, -depth), color=colour)
+            if len(self.names) > 1:
+                _write(ax, name, (left + 11, -depth))
+            if self.names_above:
+                depth += line * (name.count("\n") + 1) - 0.2 * line
+            for time, text in zip(self.counts.columns, row, strict=True):
+                _write(ax, text, (0, -depth), time, ha="center", annotation_clip=True)
+
+    def _names_width(self) -> float:
+        return max(map(text_width, self.names)) if len(self.names) > 1 else 0
+
+
+def _count(value: Any) -> str:
+    return f"{value:,.0f}" if abs(value - round(value)) < 1e-9 or value >= 100 else f"{value:.1f}"
+
+
+def _write(
+    ax: Axes, text: str, offset: tuple[float, float], time: float | None = None, **style: Any
+) -> None:
+    """`offset` is in points, from a time on the axis or else from its left end."""
+    anchor = ax.transAxes if time is None else ax.get_xaxis_transform()
+    ax.annotate(
+        text, (time or 0, 1e-9), offset, xycoords=anchor, textcoords="offset points",
+        va="top", fontsize="small", **as_text(), **style,
+    )  # fmt: skip

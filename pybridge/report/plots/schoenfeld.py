@@ -1,0 +1,70 @@
+"""Scaled Schoenfeld residuals, whose smooth estimates each coefficient over time."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pybridge.bridge import call
+from pybridge.errors import strict_arguments
+from pybridge.models import PHTest
+from pybridge.models.estimates import Floats
+from pybridge.report.effects import check_count
+from pybridge.report.numerals import p_clause
+from pybridge.report.plots.panels import Names, Panels, chosen, panels, require, returned
+from pybridge.report.plots.points import draw_cloud
+from pybridge.report.plots.style import BAND, GREY, GUIDE, RED, as_text, name_axes, wrapped
+
+TIME_TICKS = 5
+
+
+@strict_arguments
+def plot_schoenfeld(
+    ph_test: PHTest, *, ax: Panels = None, terms: Names = None, df: int = 4, resid: bool = True
+) -> Panels:
+    """A panel for each term: the residuals, and R's spline smooth with two standard errors.
+
+    Hazards are proportional where the smooth is level, like the dashed line at the residuals'
+    mean. `df` is the spline's degrees of freedom. `resid=False` shows the smooth alone.
+    """
+    require(ph_test, PHTest, "plot_schoenfeld", "cox_zph()")
+    check_count("df", df, least=2)
+    names = list(ph_test.residuals.columns)
+    positions = chosen("terms", terms, names)
+    x, times = ph_test.transformed_time.to_numpy(), ph_test.residuals.index.to_numpy()
+    residuals = ph_test.residuals.to_numpy()[:, positions]
+    variances = ph_test.variance.to_numpy().diagonal()[positions]
+    smooths = call("schoenfeld_smooths", x, residuals, variances, df)
+    axes = panels(ax, len(positions))
+    for each, position, y, smooth in zip(axes, positions, residuals.T, smooths, strict=True):
+        if resid:
+            draw_cloud(each, x, y, color=GREY, alpha=0.45)
+        each.axhline(np.nanmean(y), **{**GUIDE, "color": "black", "zorder": 2.5})
+        if smooth is not None:
+            each.plot(smooth["x"], smooth["fit"], color=RED, linewidth=1.8, zorder=3)
+            band = {**BAND, "alpha": 0.25, "zorder": 2.4}
+            each.fill_between(smooth["x"], smooth["low"], smooth["high"], color=RED, **band)
+        name_axes(each, _time_label(ph_test.transform), "β(t)")
+        title = f"{names[position]} ({p_clause(ph_test.table['p'].iloc[position])})"
+        title += "" if smooth else ": too few event times to smooth"
+        each.set_title(wrapped(title, 36), loc="left", fontsize="medium", **as_text())
+        if ph_test.transform != "identity":
+            _mark_times(each, x, times)
+    return returned(axes)
+
+
+def _time_label(transform: str) -> str:
+    scales = {"identity": "", "km": " (Kaplan–Meier scale)", "rank": " (ranks)", "log": " (log)"}
+    return "Time" + scales.get(transform, " (transformed)")
+
+
+def _mark_times(ax: Axes, x: Floats, times: Floats) -> None:
+    """Ticks at round times, evenly spread along the transformed axis."""
+    places, first = np.unique(x, return_index=True)
+    evenly = places[0] + np.ptp(places) * (np.arange(TIME_TICKS) + 0.5) / TIME_TICKS
+    exact = np.interp(evenly, places, times[first])
+    for digits in range(2, 12):
+        rounded = np.unique([float(f"{time:.{digits}g}") for time in exact])
+        if len(rounded) == len(np.unique(exact)):
+            break
+    rounded = rounded[(rounded >= times.min()) & (rounded <= times.max())]
+    order = np.argsort(times)
+    ax.set_xticks(np.interp(rounded, times[order], x[order]), [f"{time:.10g}" for time in rounded])
