@@ -7,7 +7,7 @@ import pandas as pd
 
 from pybridge.bridge import call
 from pybridge.errors import OptionError
-from pybridge.models import Curves, LogRankTest, survdiff
+from pybridge.models import Curves, Fit, LogRankTest, survdiff, survfit
 from pybridge.models.estimates import Floats
 
 VALUES = ["estimate", "conf_low", "conf_high"]
@@ -74,3 +74,10 @@ def log_rank_of(curves: Curves) -> LogRankTest:
     if len(test.table) != len(curves.glance()):
         raise OptionError("With strata(), the log-rank test's groups are not these curves.")
     return test
+
+
+def observed_curves(fit: Fit, groups: str = "1") -> Curves:
+    """The model-free curves of the rows that a fit used."""
+    outcome = call("outcome_formula", fit.r_object).item().removesuffix("1")
+    options = {name: fit.options.get(name) for name in ("weights", "id", "cluster", "istate")}
+    return survfit(outcome + groups, fit.data[fit.rows.used], **options)

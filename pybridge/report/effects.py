@@ -27,7 +27,8 @@ class Effects:
         listed = rows.to_dict("records")
         columns = {
             "Events / rows": [
-                "" if pd.isna(row["n"]) else f"{row['events']:,.0f} / {row['n']:,.0f}" for row in listed
+                "" if pd.isna(row["n"]) else f"{row['events']:,.0f} / {row['n']:,.0f}"
+                for row in listed
             ],
             f"{self.measure} ({percent(self.conf_level)} CI)": list(map(self._estimate, listed)),
             "p": ["" if pd.isna(row["p_value"]) else p_text(row["p_value"]) for row in listed],
@@ -59,7 +60,7 @@ def factors_of(fit: Fit) -> dict[str, pd.DataFrame]:
     return dict(call("factor_levels", fit.specification.r_object) or {})
 
 
-def _rows(terms: list[Any], factors: dict[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
+def _rows(terms: list[Any], factors: dict[str, pd.DataFrame]) -> Iterator[dict[Any, Any]]:
     names, position = [term["term"] for term in terms], 0
     coded = {name: [name + level for level in f["level"][1:]] for name, f in factors.items()}
     while position < len(terms):
@@ -73,7 +74,13 @@ def _rows(terms: list[Any], factors: dict[str, pd.DataFrame]) -> Iterator[dict[s
         yield {"variable": variable, "label": variable, "kind": "heading"}
         estimates = [{"kind": "reference"}, *terms[position : position + count]]
         for level, estimate in zip(factors[name].to_dict("records"), estimates, strict=True):
-            yield {"variable": variable, "label": level["level"], "kind": "level", **level, **estimate}
+            yield {
+                "variable": variable,
+                "label": level["level"],
+                "kind": "level",
+                **level,
+                **estimate,
+            }
         position += count
 
 

@@ -29,11 +29,12 @@ def row_labels(fit: Fit, id: Ids) -> "pd.Index[Any]":
         if not (id.index.is_unique and index.isin(id.index).all()):
             raise OptionError("`id` must have the index of the data that was fitted.")
         id = id.reindex(index)
-    if np.ndim(id) != 1 or len(id) != len(index):  # type: ignore[arg-type]
+    if np.ndim(id) != 1 or len(id) != len(index):
         raise OptionError(f"`id` needs a label for each of the data's {len(index):,} rows.")
     return _whole(pd.Index(id))
 
 
 def _whole(labels: "pd.Index[Any]") -> "pd.Index[Any]":
     """Patient 17 is not 17.0, though files often store it so."""
-    return pd.Index(pd.Series(labels).convert_dtypes(), name=labels.name)
+    whole: pd.Index[Any] = pd.Index(pd.Series(labels).convert_dtypes(), name=labels.name)
+    return whole

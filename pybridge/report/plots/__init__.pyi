@@ -1,5 +1,9 @@
 from .curves import plot_curves as plot_curves
+from .fitted_curve import plot_fitted_curve as plot_fitted_curve
 from .forest import plot_forest as plot_forest
+from .forward_search import plot_forward_search as plot_forward_search
+from .outliers import plot_outliers as plot_outliers
+from .outliers import plot_refit as plot_refit
 from .panels import off_screen as off_screen
 from .residuals import plot_influence as plot_influence
 from .residuals import plot_residuals as plot_residuals

@@ -15,7 +15,7 @@ from pybridge.models.estimates import Floats
 from pybridge.models.fit import checked_times
 from pybridge.report.curve_facts import has_own_rows, log_rank_of, on_scale, steps_of
 from pybridge.report.numerals import p_clause
-from pybridge.report.plots.panels import SINGLE, Names, Panels, chosen, one_panel, require
+from pybridge.report.plots.panels import SINGLE, Names, chosen, one_panel, require
 from pybridge.report.plots.points import distinct_points
 from pybridge.report.plots.ratio_axis import plain_log_ticks
 from pybridge.report.plots.risk_table import RiskTable
@@ -47,7 +47,7 @@ STEP_CELLS, MARK_CELLS = 1500, 150
 def plot_curves(
     curves: Curves,
     *,
-    ax: Panels = None,
+    ax: Axes | None = None,
     fun: str | None = None,
     states: Names = None,
     conf_int: bool | None = None,
@@ -66,7 +66,7 @@ def plot_curves(
     drawn where they apply and can be read. `times` places the ticks and the table's columns.
     `median` marks the medians, `p_value` adds the log-rank test, and `labels` renames the curves.
     """
-    require(curves, Curves, "plot_curves", "survfit()")
+    require(curves, Curves, "plot_curves()", "survfit()")
     _check_options(curves, fun, states, median)
     steps = _wanted_steps(curves, fun or "survival", states)
     names = _curve_names(steps, labels)
@@ -83,9 +83,10 @@ def plot_curves(
     if fun == "cloglog":
         ax.set_xscale("log")
 
-    bands = _wants_bands(steps, conf_int, len(lines))
+    bands = _wants_bands(steps, conf_int, len(lines) <= MOST_BANDS and fun != "cloglog")
     marks = has_own_rows(curves) and len(lines) <= MOST_TABLE_ROWS if censor is None else censor
     handles = [draw_steps(ax, part, look, limits, bands, marks) for _, part, look in lines]
+    name_axes(ax, "Time", _state_scale(steps) if curves.states else SCALES[fun or "survival"])
     _set_axes(ax, curves, fun, limits, None if fun == "cloglog" and times is None else ticks)
     if median:
         _mark_medians(ax, curves.median()["estimate"].dropna().to_numpy(), limits)
@@ -126,7 +127,7 @@ def _curve_names(steps: pd.DataFrame, labels: Sequence[str] | None) -> list[str]
 
 
 def _lines(steps: pd.DataFrame, names: list[str]) -> list[Line]:
-    """Each line's label, steps and look. With states too, colour is the curve and dash the state."""
+    """Each line's label, steps and look. With states, colour is the curve and dash the state."""
     states = list(steps["state"].dropna().unique())
     parts = steps.groupby([steps["curve"].cat.codes, steps["state"].cat.codes])
     is_crossed = 1 < len(names) <= len(COLOURS) and 0 < len(states) <= len(DASHES)
@@ -180,11 +181,11 @@ def _figure_size(legend: list[str], table: RiskTable | None) -> tuple[float, flo
     return width, max(SINGLE[1], 0.19 * len(lines) + 0.6) + (table.inches if table else 0)
 
 
-def _wants_bands(steps: pd.DataFrame, conf_int: bool | None, count: int) -> bool:
+def _wants_bands(steps: pd.DataFrame, conf_int: bool | None, is_legible: bool) -> bool:
     has_intervals = bool(steps["conf_low"].notna().any())
     if conf_int and not has_intervals:
         raise OptionError("These curves have no confidence intervals.")
-    return has_intervals and count <= MOST_BANDS if conf_int is None else conf_int
+    return has_intervals and is_legible if conf_int is None else conf_int
 
 
 def draw_steps(
@@ -202,24 +203,31 @@ def draw_steps(
     last = min(int(np.searchsorted(time, limits[1], side="right")), len(time) - 1)
     across = np.log(np.maximum(time, limits[0])) if ax.get_xscale() == "log" else time
     inside = slice(first, last + 1)
-    kept = np.union1d(distinct_points(across[inside], value[inside], cells=STEP_CELLS) + first, last)
+    kept = np.union1d(
+        distinct_points(across[inside], value[inside], cells=STEP_CELLS) + first, last
+    )
     line = ax.plot(time[kept], value[kept], drawstyle="steps-post", **{"linewidth": 1.6, **look})[0]
     if band:
         # Both ends of each step, so that one before a missing limit keeps its band.
-        low, high = (steps[name].to_numpy()[kept].repeat(2)[:-1] for name in ("conf_low", "conf_high"))
+        low, high = (
+            steps[name].to_numpy()[kept].repeat(2)[:-1] for name in ("conf_low", "conf_high")
+        )
         ax.fill_between(time[kept].repeat(2)[1:], low, high, color=look["color"], **BAND)
     if marks:
         censored = np.flatnonzero(steps["n_censor"].to_numpy()[inside] > 0) + first
         censored = censored[distinct_points(across[censored], cells=MARK_CELLS)]
-        mark = {"marker": "|", "markersize": 5, "markeredgewidth": 0.8, "linestyle": "none"}
-        ax.plot(time[censored], value[censored], color=look["color"], **mark)
+        ax.plot(time[censored], value[censored], "|", color=look["color"], ms=5, mew=0.8)
     return line
+
+
+def _state_scale(steps: pd.DataFrame) -> str:
+    """The probability of a state that nobody is seen in, and so none leaves, is an incidence."""
+    return "Probability in state" if steps["n_risk"].any() else "Cumulative incidence"
 
 
 def _set_axes(
     ax: Axes, curves: Curves, fun: str | None, limits: tuple[float, float], ticks: Floats | None
 ) -> None:
-    name_axes(ax, "Time", "Probability in state" if curves.states else SCALES[fun or "survival"])
     if fun == "cloglog":
         ax.set_xlim(limits[0] / 1.1, limits[1] * 1.1)
         plain_log_ticks(ax.xaxis)

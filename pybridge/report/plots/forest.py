@@ -1,6 +1,5 @@
 """A forest plot of a model's effects."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ from matplotlib.axes import Axes
 from pybridge.errors import strict_arguments
 from pybridge.models import Fit
 from pybridge.report.effects import Effects, effects_of
-from pybridge.report.plots.panels import Names, Panels, chosen, one_panel, require
-from pybridge.report.plots.ratio_axis import plain_log_ticks
+from pybridge.report.plots.panels import Names, chosen, one_panel, require
+from pybridge.report.plots.ratio_axis import interval_limits, plain_log_ticks
 from pybridge.report.plots.style import (
     BLUE,
     GREY,
@@ -24,20 +23,19 @@ from pybridge.report.plots.style import (
 )
 
 MOST_ROWS = 80
-WIDEST_RATIO = 1000
 GAP = 12  # points
 
 
 @strict_arguments
 def plot_forest(
-    fit: Fit, *, ax: Panels = None, terms: Names = None, conf_level: float = 0.95
+    fit: Fit, *, ax: Axes | None = None, terms: Names = None, conf_level: float = 0.95
 ) -> Axes:
     """Hazard ratios, time ratios or coefficients, with their intervals and reference levels.
 
     `terms` chooses among the factors and the other coefficients. An arrow ends an interval that
     runs off the axis.
     """
-    require(fit, Fit, "plot_forest", "coxph() or survreg()")
+    require(fit, Fit, "plot_forest()", "coxph() or survreg()")
     effects = effects_of(fit, conf_level)
     variables = list(effects.rows["variable"].unique())
     wanted = [variables[i] for i in chosen("terms", terms, variables, MOST_ROWS)]
@@ -48,7 +46,9 @@ def plot_forest(
     heights = np.array([0.45 + 0.55 * (name.count("\n") + 1) for name in names])
     rows = rows.assign(y=heights.cumsum() - heights / 2)
     columns = effects.text_columns(rows)
-    widths = [max(text_width(head, "bold"), *map(text_width, column)) for head, column in columns.items()]
+    widths = [
+        max(text_width(head, "bold"), *map(text_width, column)) for head, column in columns.items()
+    ]
     names_width = max(text_width(name, "bold") for name in names)
     size = (3 + (names_width + sum(widths) + 5 * GAP) / 72, 0.9 + heights.sum() * small_size() / 33)
     ax = one_panel(ax, size)
@@ -67,21 +67,8 @@ def _row_name(row: Any) -> str:
     return "\n".join(indent + line for line in wrapped(row.label, 34).split("\n"))
 
 
-def _axis_limits(rows: pd.DataFrame, is_ratio: bool) -> tuple[float, float]:
-    ends = rows[["conf_low", "estimate", "conf_high"]].to_numpy()
-    if is_ratio:
-        with np.errstate(divide="ignore"):
-            ends = np.log(ends)
-        # An estimate that is heading for infinity must not squeeze the others into a dot.
-        ends = ends[(np.abs(ends) < math.log(WIDEST_RATIO)).all(axis=1)]
-    ends = np.append(ends[np.isfinite(ends)], 0)
-    margin = 0.06 * np.ptp(ends) or 1
-    low, high = ends.min() - margin, ends.max() + margin
-    return (math.exp(low), math.exp(high)) if is_ratio else (low, high)
-
-
 def _draw_intervals(ax: Axes, rows: pd.DataFrame, effects: Effects) -> None:
-    low, high = _axis_limits(rows, effects.is_ratio)
+    low, high = interval_limits(rows[["conf_low", "conf_high"]].to_numpy(), effects.is_ratio)
     null = float(effects.is_ratio)
     ax.set_xscale("log" if effects.is_ratio else "linear")
     ax.set_xlim(low, high)

@@ -98,11 +98,11 @@ def chosen(
             warn(f"{message} Choose others with `{argument}=`.", PybridgeWarning)
         return list(range(min(len(available), most)))
     names = [wanted] if isinstance(wanted, str) else list(wanted)
-    for name in names or [names]:
+    for name in names or [""]:
         check_choice(argument, name, available)
     return [i for name in dict.fromkeys(names) for i, each in enumerate(available) if each == name]
 
 
-def require(result: object, kind: type, function: str, source: str) -> None:
+def require(result: object, kind: type, taker: str, source: str) -> None:
     if not isinstance(result, kind):
-        raise OptionError(f"{function}() takes the result of {source}, not a {type(result).__name__}.")
+        raise OptionError(f"{taker} takes the result of {source}, not a {type(result).__name__}.")

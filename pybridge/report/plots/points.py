@@ -50,11 +50,13 @@ def label_points(ax: Axes, x: Any, y: Any, labels: Sequence[str]) -> None:
     points_per_pixel = 72 / ax.figure.dpi
     places = ax.transData.transform(np.column_stack([x, y])) * points_per_pixel
     frame = Bbox(ax.bbox.get_points() * points_per_pixel)
-    taken = [Bbox([place - 2, place + 2]) for place in places]
+    taken = [Bbox([place - 4, place + 4]) for place in places]
+    drawn = [line.get_transform().transform(line.get_xydata()) for line in ax.lines]
+    others = np.vstack(drawn) * points_per_pixel
     for label, point, place in zip(labels, zip(x, y, strict=True), places, strict=True):
         text = wrapped(label, 24)
         size = np.array([text_width(text), small_size() * 1.15 * (text.count("\n") + 1)])
-        box = _free_box(place, size, frame, taken)
+        box = _free_box(place, size, frame, taken, others)
         taken.append(box.padded(1))
         offset = (box.p0 + box.p1) / 2 - place
         is_far = (np.abs(offset) - size / 2).max() > 6
@@ -65,13 +67,14 @@ def label_points(ax: Axes, x: Any, y: Any, labels: Sequence[str]) -> None:
         )  # fmt: skip
 
 
-def _free_box(place: Floats, size: Floats, frame: Bbox, taken: list[Bbox]) -> Bbox:
+def _free_box(place: Floats, size: Floats, frame: Bbox, taken: list[Bbox], others: Floats) -> Bbox:
     directions = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-    centres = [place + way * (size / 2 + gap) for gap in (4, 14, 26, 40) for way in directions]
+    centres = [place + way * (size / 2 + gap) for gap in (5, 14, 26, 40) for way in directions]
     boxes = [Bbox([centre - size / 2, centre + size / 2]) for centre in centres]
 
     def cost(box: Bbox) -> float:
         is_inside = frame.contains(*box.p0) and frame.contains(*box.p1)
-        return box.count_overlaps(taken) + (0 if is_inside else 2)
+        covers = ((others > box.p0 - 2) & (others < box.p1 + 2)).all(axis=1).any()
+        return box.count_overlaps(taken) + (0 if is_inside else 2) + float(covers) / 2
 
     return min(boxes, key=cost)

@@ -1,11 +1,32 @@
-"""A logarithmic axis with plain numbers on it."""
+"""An axis for ratios: its limits, and plain numbers on its logarithmic scale."""
 
 import math
 
+import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
+from pybridge.models.estimates import Floats
+
 MOST_TICKS = 6
+WIDEST_RATIO = 1000
+
+
+def interval_limits(ends: Floats, is_ratio: bool) -> tuple[float, float]:
+    """Limits that hold no effect and the intervals, of which `ends` has one in each row."""
+    if is_ratio:
+        with np.errstate(divide="ignore"):
+            ends = np.log(ends)
+        # An estimate that is heading for infinity must not squeeze the others into a dot.
+        ends = ends[
+            np.ptp(np.nan_to_num(ends, posinf=1e9, neginf=-1e9), axis=1)
+            < 2 * math.log(WIDEST_RATIO)
+        ]
+        ends = ends.clip(-100, 100)
+    ends = np.append(ends[np.isfinite(ends)], 0)
+    margin = 0.06 * np.ptp(ends) or 1
+    low, high = ends.min() - margin, ends.max() + margin
+    return (math.exp(low), math.exp(high)) if is_ratio else (low, high)
 
 
 def round_ratios(low: float, high: float) -> list[float]:

@@ -33,7 +33,7 @@ def plot_residuals(
     fit: Fit,
     type: str = "deviance",
     *,
-    ax: Panels = None,
+    ax: Axes | None = None,
     against: str | None = None,
     label: int = 3,
     id: Ids = None,
@@ -42,12 +42,16 @@ def plot_residuals(
 
     The `label` largest are named, by the data's index or by `id`.
     """
-    require(fit, Fit, "plot_residuals", "coxph() or survreg()")
+    require(fit, Fit, "plot_residuals()", "coxph() or survreg()")
     check_choice("type", type, COX_TYPES if isinstance(fit, CoxFit) else PARAMETRIC_TYPES)
     check_count("label", label)
     names = row_labels(fit, id)
-    y = _residuals(fit, type).to_numpy()
-    x = fit.predict(type="lp", se_fit=False).to_numpy() if against is None else _column(fit, against)
+    y = _residuals(fit, type)
+    x = (
+        fit.predict(type="lp", se_fit=False).to_numpy()
+        if against is None
+        else _column(fit, against)
+    )
     is_event = fit.rows.spread(call("observed_events", fit.r_object)) == 1
     known = np.isfinite(x) & np.isfinite(y)
     ax = one_panel(ax)
@@ -85,13 +89,13 @@ def plot_influence(
     "dfbetas" is in standard errors and "dfbeta" in the coefficient's own unit. The `label` largest
     are named, by the data's index or by `id`.
     """
-    require(fit, Fit, "plot_influence", "coxph() or survreg()")
+    require(fit, Fit, "plot_influence()", "coxph() or survreg()")
     check_choice("type", type, INFLUENCES)
     check_count("label", label)
     names = row_labels(fit, id)
     estimable = np.flatnonzero(fit.coef.notna())
     positions = estimable[chosen("terms", terms, list(fit.coef.index[estimable]))]
-    changes = _residuals(fit, type).to_numpy()
+    changes = _residuals(fit, type)
     x = np.arange(1.0, len(changes) + 1)
     axes = panels(ax, len(positions))
     for each, position in zip(axes, positions, strict=True):
@@ -103,10 +107,12 @@ def plot_influence(
     return returned(axes)
 
 
-def _residuals(fit: Fit, type: str) -> "pd.Series[float] | pd.DataFrame":
+def _residuals(fit: Fit, type: str) -> Floats:
     if isinstance(fit, CoxFit) and fit.states:
-        raise OptionError("A multi-state model has residuals for each transition, not for each row.")
-    return fit.residuals(type)  # type: ignore[call-arg, no-any-return]
+        raise OptionError(
+            "A multi-state model has residuals for each transition, not for each row."
+        )
+    return np.asarray(fit.residuals(type), dtype=float)  # type: ignore[call-arg]
 
 
 def _column(fit: Fit, name: str) -> Floats:

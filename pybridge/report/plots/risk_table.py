@@ -45,7 +45,7 @@ class RiskTable:
                 _write(ax, name, (left + 11, -depth))
             if self.names_above:
                 depth += line * (name.count("\n") + 1) - 0.2 * line
-            for time, text in zip(self.counts.columns, row, strict=True):
+            for time, text in zip(self.counts.columns.to_numpy(), row, strict=True):
                 _write(ax, text, (0, -depth), time, ha="center", annotation_clip=True)
 
     def _names_width(self) -> float:

@@ -25,11 +25,12 @@ def plot_schoenfeld(
     Hazards are proportional where the smooth is level, like the dashed line at the residuals'
     mean. `df` is the spline's degrees of freedom. `resid=False` shows the smooth alone.
     """
-    require(ph_test, PHTest, "plot_schoenfeld", "cox_zph()")
+    require(ph_test, PHTest, "plot_schoenfeld()", "cox_zph()")
     check_count("df", df, least=2)
     names = list(ph_test.residuals.columns)
     positions = chosen("terms", terms, names)
-    x, times = ph_test.transformed_time.to_numpy(), ph_test.residuals.index.to_numpy()
+    x: Floats = ph_test.transformed_time.to_numpy(float)
+    times = ph_test.residuals.index.to_numpy()
     residuals = ph_test.residuals.to_numpy()[:, positions]
     variances = ph_test.variance.to_numpy().diagonal()[positions]
     smooths = call("schoenfeld_smooths", x, residuals, variances, df)
@@ -42,7 +43,13 @@ def plot_schoenfeld(
             each.plot(smooth["x"], smooth["fit"], color=RED, linewidth=1.8, zorder=3)
             band = {**BAND, "alpha": 0.25, "zorder": 2.4}
             each.fill_between(smooth["x"], smooth["low"], smooth["high"], color=RED, **band)
-        name_axes(each, _time_label(ph_test.transform), "β(t)")
+        # Of a term with several coefficients, R follows the multiple of its fitted effect.
+        is_whole_term = ph_test.table["df"].iloc[position] > 1
+        name_axes(
+            each,
+            _time_label(ph_test.transform),
+            "Multiple of the effect" if is_whole_term else "β(t)",
+        )
         title = f"{names[position]} ({p_clause(ph_test.table['p'].iloc[position])})"
         title += "" if smooth else ": too few event times to smooth"
         each.set_title(wrapped(title, 36), loc="left", fontsize="medium", **as_text())

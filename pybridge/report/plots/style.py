@@ -77,7 +77,12 @@ def name_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
 
 
 def add_legend(
-    ax: Axes, handles: Sequence[Artist], labels: Sequence[str], *, beside: bool = False, **options: Any
+    ax: Axes,
+    handles: Sequence[Artist],
+    labels: Sequence[str],
+    *,
+    beside: bool = False,
+    **options: Any,
 ) -> None:
     place: dict[str, Any] = {"loc": "best"}
     if beside:
@@ -88,3 +93,19 @@ def add_legend(
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=wrapped(label, 36), **as_text())
+
+
+def share_legend(axes: Sequence[Axes], is_own_figure: bool) -> None:
+    """One legend for all the panels: under them, or in the first where the figure is the user's."""
+    entries: dict[str, Artist] = {}
+    for ax in axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    if entries and is_own_figure:
+        place: Any = "outside lower center"
+        columns = min(len(entries), 4 if axes[0].figure.bbox.width > 8 * axes[0].figure.dpi else 2)
+        axes[0].figure.legend(
+            entries.values(), entries, loc=place, ncols=columns, frameon=False, fontsize="small"
+        )
+    elif entries:
+        add_legend(axes[0], list(entries.values()), list(entries))

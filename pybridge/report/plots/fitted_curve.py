@@ -1,0 +1,39 @@
+"""A model's mean curve against the model-free estimate."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pybridge.errors import OptionError, strict_arguments
+from pybridge.models import Fit
+from pybridge.report.curve_facts import observed_curves
+from pybridge.report.plots.curves import plot_curves
+from pybridge.report.plots.panels import require
+from pybridge.report.plots.style import RED, add_legend
+
+TIMES = 80
+ROWS_AT_ONCE = 20_000
+
+
+@strict_arguments
+def plot_fitted_curve(fit: Fit, *, ax: Axes | None = None) -> Axes:
+    """The mean of the rows' predicted curves, over the Kaplan-Meier curve of those rows."""
+    require(fit, Fit, "plot_fitted_curve()", "coxph() or survreg()")
+    observed = observed_curves(fit)
+    if observed.states:
+        raise OptionError("plot_fitted_curve() takes a model of one kind of event.")
+    seen = observed.tidy()["time"]
+    times = np.linspace(min(0, seen.min()), seen.max(), TIMES)
+    rows = fit.data[fit.rows.used]
+    weights = np.ones(len(rows))
+    if name := fit.options.get("weights"):
+        weights = rows[name].to_numpy(dtype=float)
+    parts = (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(rows), ROWS_AT_ONCE))
+    total = sum(
+        weights[part] @ fit.survival(rows.iloc[part], times=list(times)).to_numpy()
+        for part in parts
+    )
+    ax = plot_curves(observed, ax=ax, censor=False)
+    estimate = ax.lines[-1]
+    [fitted] = ax.plot(times, total / weights.sum(), color=RED, linestyle="--", linewidth=1.6)
+    add_legend(ax, [estimate, fitted], [observed.method, "Mean of the fitted curves"])
+    return ax

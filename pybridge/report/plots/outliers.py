@@ -1,0 +1,91 @@
+"""The outlier test: each row's evidence, and what the flagged rows do to the estimates."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
+
+from pybridge.errors import strict_arguments
+from pybridge.outlier_detection import Outliers
+from pybridge.outlier_detection.calibrated_test import DIRECTIONS
+from pybridge.report.effects import check_count
+from pybridge.report.numerals import counted, percent
+from pybridge.report.plots.panels import Names, chosen, one_panel, require
+from pybridge.report.plots.points import draw_cloud, label_points
+from pybridge.report.plots.ratio_axis import interval_limits, plain_log_ticks
+from pybridge.report.plots.style import (
+    BLUE,
+    DARK,
+    GUIDE,
+    RED,
+    add_legend,
+    as_text,
+    name_axes,
+    wrapped,
+)
+from pybridge.report.row_labels import Ids, row_labels
+
+MOST_TERMS = 40
+
+
+@strict_arguments
+def plot_outliers(
+    found: Outliers, *, ax: Axes | None = None, label: int = 10, id: Ids = None
+) -> Axes:
+    """Each row's evidence against its time. The `label` strongest flagged rows are named."""
+    require(found, Outliers, "plot_outliers()", "outliers()")
+    check_count("label", label)
+    names, table = row_labels(found.fit, id), found.table
+    time, evidence = table["time"].to_numpy(), table["statistic"].to_numpy() / math.log(10)
+    flagged = table["flagged"].to_numpy()
+    # Each direction has its own half, since the test adjusts each in its own way.
+    y = np.where(table["direction"] == DIRECTIONS[0], -evidence, evidence)
+    ax = one_panel(ax)
+    ax.axhline(0, **GUIDE)
+    draw_cloud(ax, time[~flagged], y[~flagged])
+    draw_cloud(ax, time[flagged], y[flagged], color=RED, marker="D", markersize=5, alpha=1)
+    name_axes(ax, "Time", "Evidence: −log₁₀ p, before adjustment")
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):.10g}"))
+    ax.margins(y=0.1)
+    for direction, height, side in zip(DIRECTIONS, (0, 1), ("bottom", "top"), strict=True):
+        place: dict[str, Any] = {"transform": ax.transAxes, "rotation": 90, "va": side}
+        ax.text(1.01, height, direction, color=DARK, fontsize="small", fontstyle="italic", **place)
+    verdict = f"{counted(flagged.sum(), 'row')} flagged" if flagged.any() else "No row is flagged"
+    title = f"{verdict} at a family-wise error of {percent(found.alpha)}"
+    ax.set_title(title, loc="left", fontsize="medium", **as_text())
+    strongest = np.flatnonzero(flagged)[np.argsort(-evidence[flagged], kind="stable")[:label]]
+    label_points(ax, time[strongest], y[strongest], list(map(str, names[strongest])))
+    return ax
+
+
+@strict_arguments
+def plot_refit(found: Outliers, *, ax: Axes | None = None, terms: Names = None) -> Axes:
+    """The hazard ratios and their 95% intervals, with and without the flagged rows."""
+    require(found, Outliers, "plot_refit()", "outliers()")
+    everyone = found.fit.tidy(exponentiate=True).set_index("term")
+    names = everyone.index[chosen("terms", terms, list(everyone.index), MOST_TERMS)]
+    rest = found.refit.tidy(exponentiate=True).set_index("term").reindex(names)
+    tables = {"All rows": everyone.loc[names], f"Without {len(found.flagged):,} flagged": rest}
+    labels = [wrapped(name, 34) for name in names]
+    row_height = 0.25 + 0.15 * max(label.count("\n") + 1 for label in labels)
+    ax = one_panel(ax, (6.8, 0.9 + row_height * len(names)))
+    ax.set_xscale("log")
+    ends = np.vstack([table[["conf_low", "conf_high"]].to_numpy() for table in tables.values()])
+    limits = ax.set_xlim(interval_limits(ends, is_ratio=True))
+    handles = []
+    for table, shift, colour, marker in zip(
+        tables.values(), (-0.16, 0.16), (BLUE, RED), "so", strict=True
+    ):
+        y = np.arange(len(names)) + shift
+        low, high = (table[end].clip(*limits) for end in ("conf_low", "conf_high"))
+        ax.hlines(y, low, high, color=colour, linewidth=1.4)
+        handles += ax.plot(table["estimate"].to_numpy(), y, marker, color=colour, markersize=5)
+    ax.axvline(1, **GUIDE)
+    ax.set_yticks(range(len(names)), labels, **as_text())
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    plain_log_ticks(ax.xaxis)
+    name_axes(ax, "Hazard ratio (95% CI)")
+    add_legend(ax, handles, list(tables), beside=True)
+    return ax

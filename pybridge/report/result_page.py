@@ -1,0 +1,81 @@
+"""The report of a fit or of a set of curves."""
+
+import datetime
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from pybridge.errors import OptionError, check_level, strict_arguments
+from pybridge.files import check_destination, check_suffix
+from pybridge.models import CoxFit, Curves, SurvregFit
+from pybridge.report.page import PAGE_SUFFIXES, Section, section, write_page
+from pybridge.report.row_labels import Ids, row_labels
+from pybridge.report.sections import checks, curves, data, model, outliers, provenance
+
+
+@strict_arguments
+def write_report(
+    fit: CoxFit | SurvregFit | Curves,
+    path: str | os.PathLike[str],
+    *,
+    id: Ids = None,
+    title: str | None = None,
+    source: str | None = None,
+    alpha: float = 0.05,
+    verify: bool = True,
+) -> Path:
+    """Write one self-contained HTML page on a Cox or parametric fit, or on curves.
+
+    `id` labels the rows that the page names, in place of the data's index: a column that the fit
+    used, or a value for each row. `source` says where the data came from. `alpha` is the outlier
+    test's family-wise error. `verify=False` leaves out the comparison with other libraries.
+    A section that does not apply, or that fails, says why.
+    """
+    if not isinstance(fit, CoxFit | SurvregFit | Curves):
+        kind = type(fit).__name__
+        raise OptionError(
+            f"write_report() takes the result of coxph(), survreg() or survfit(), not a {kind}."
+        )
+    check_suffix(path, PAGE_SUFFIXES)
+    check_destination(path)
+    check_level("alpha", alpha)
+    if isinstance(fit, Curves):
+        if id is not None:
+            raise OptionError("A report of curves names no rows, so it takes no `id`.")
+        name, findings = fit.method, _curve_sections(fit)
+    else:
+        name, findings = model.model_name(fit), _fit_sections(fit, row_labels(fit, id), alpha)
+    sections = [
+        *findings,
+        section("Versions", partial(provenance.software, fit.versions)),
+        section("R script", partial(provenance.script, fit)),
+    ]
+    subset = fit.options.get("subset")
+    subtitles = [
+        fit.formula,
+        *([f"Data: {source}"] if source else []),
+        *([f"Rows where {subset}"] if subset else []),
+        f"Written on {datetime.date.today().isoformat()}",
+    ]
+    return write_page(path, title or name, subtitles, sections)
+
+
+def _curve_sections(result: Curves) -> Iterator[Section]:
+    yield section("Data", partial(data.rows_used, result), partial(data.columns_used, result))
+    yield section("Curves", partial(curves.overview, result), partial(curves.values, result))
+    yield section("Comparison", partial(curves.comparison, result))
+
+
+def _fit_sections(fit: CoxFit | SurvregFit, id: Ids, alpha: float) -> Iterator[Section]:
+    parts = data.rows_used, data.columns_used, model.unadjusted_curves
+    yield section("Data", *(partial(part, fit) for part in parts))
+    yield section("Model", partial(model.estimates, fit))
+    if isinstance(fit, CoxFit):
+        yield section("Proportional hazards", partial(checks.proportional_hazards, fit))
+    else:
+        yield section("Distribution", partial(checks.distribution, fit))
+    yield section(
+        "Residuals", partial(checks.residuals, fit, id), partial(checks.influence, fit, id)
+    )
+    yield section("Outliers", partial(outliers.outlier_test, fit, id, alpha))

@@ -1,0 +1,91 @@
+"""Checks of a model: proportional hazards or the distribution, residuals and influence."""
+
+import numpy as np
+import pandas as pd
+
+from pybridge.errors import OptionError
+from pybridge.models import CoxFit, Fit, SurvregFit, cox_zph
+from pybridge.report.numerals import p_clause, p_text
+from pybridge.report.page import Blocks, Text, picture, table
+from pybridge.report.plots import plot_fitted_curve, plot_influence, plot_residuals, plot_schoenfeld
+from pybridge.report.row_labels import Ids
+
+MOST_PANELS = 9
+LEVEL = 0.05
+
+
+def proportional_hazards(fit: CoxFit) -> Blocks:
+    require_terms(fit)
+    test = cox_zph(fit)
+    terms = test.table["p"].iloc[:-1]
+    overall, doubted = test.table["p"].iloc[-1], list(terms.index[terms < LEVEL])
+    verdict = "rejects" if overall < LEVEL else "does not reject"
+    yield Text(
+        f"The global test {verdict} proportional hazards at 5% ({p_clause(overall)}).", "finding"
+    )
+    if doubted:
+        yield Text(
+            f"Tested one by one, with no adjustment for their number, these terms have p < 0.05: "
+            f"{', '.join(doubted)}. If a term's effect changes over time, its hazard ratio is an "
+            "average over the follow-up; strata() or tt() can model the change."
+        )
+    columns = {
+        "Term": [*terms.index, "All terms"],
+        "χ²": test.table["chisq"].to_numpy(),
+        "df": test.table["df"].to_numpy(),
+        "p": test.table["p"].map(p_text).to_numpy(),
+    }
+    yield table("Score tests of a trend in each effect over time (cox.zph).", pd.DataFrame(columns))
+    shown, remark = _at_most(-terms.set_axis(test.residuals.columns), "the least p")
+    caption = (
+        "Scaled Schoenfeld residuals, with a smooth and two standard errors. Under proportional "
+        f"hazards the smooth is level, like the dashed line.{remark}"
+    )
+    yield picture(caption, plot_schoenfeld(test, terms=shown))
+
+
+def distribution(fit: SurvregFit) -> Blocks:
+    yield Text(
+        "The test of proportional hazards is for Cox models, so it does not apply. This model "
+        f"assumes a distribution ({fit.dist}) instead.",
+        "note",
+    )
+    caption = "The mean of the rows' fitted curves, which should follow the model-free estimate."
+    yield picture(caption, plot_fitted_curve(fit))
+
+
+def residuals(fit: Fit, id: Ids) -> Blocks:
+    require_terms(fit)
+    sign = "earlier" if isinstance(fit, CoxFit) else "later"
+    caption = (
+        f"Deviance residuals. A positive one is an event {sign} than the model expects. The three "
+        "largest are named."
+    )
+    yield picture(caption, plot_residuals(fit, id=id))
+
+
+def influence(fit: Fit, id: Ids) -> Blocks:
+    require_terms(fit)
+    if isinstance(fit, CoxFit) and fit.states:
+        return
+    changes = fit.residuals("dfbetas").iloc[:, : len(fit.coef)]  # type: ignore[call-arg]
+    largest = changes.abs().max()[fit.coef.notna().to_numpy()]
+    yield Text(
+        f"The most that one row moves a coefficient is about {largest.max():.2f} standard errors, "
+        f"for {largest.idxmax()}."
+    )
+    shown, remark = _at_most(largest, "the most influential rows")
+    caption = f"Each row's influence on each coefficient (dfbetas).{remark}"
+    yield picture(caption, plot_influence(fit, terms=shown, id=id))
+
+
+def require_terms(fit: Fit) -> None:
+    if not fit.coef.notna().any():
+        raise OptionError("The model has no covariates.")
+
+
+def _at_most(scores: "pd.Series[float]", reason: str) -> tuple[list[str], str]:
+    """The terms with the highest scores, in their own order, and a remark if that is not all."""
+    best = np.sort(np.argsort(-scores.to_numpy(), kind="stable")[:MOST_PANELS])
+    remark = f" Of {len(scores)} terms, the {len(best)} with {reason} are shown."
+    return list(scores.index[best]), remark if len(best) < len(scores) else ""

@@ -1,0 +1,74 @@
+"""The data: rows used and dropped, and each column in summary. No row is named."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pybridge.bridge import call
+from pybridge.models import Curves, Fit
+from pybridge.report.numerals import counted, interval_text, number_text
+from pybridge.report.page import Blocks, Text, table
+
+MOST_LEVELS = 12
+FEW_VALUES = 6
+
+
+def rows_used(result: Fit | Curves) -> Blocks:
+    rows = result.rows
+    outside = len(rows.left_out) - rows.missing
+    counts = {
+        "Rows in the data": len(rows.index),
+        "Outside the subset": outside or None,
+        "Dropped for missing values": rows.missing,
+        "Rows used": rows.count,
+        "Subjects": rows.subjects,
+        "Events": rows.events,
+    }
+    listed = [(name, count) for name, count in counts.items() if count is not None]
+    yield table("The rows.", pd.DataFrame(listed, columns=["", "Number"]))
+    yield from map(Text, rows.notes)
+    if rows.missing:
+        missing = call("missing_by_variable", result.specification.r_object)
+        causes = "; ".join(f"{name} in {counted(count, 'row')}" for name, count in missing.items())
+        share = rows.missing / (rows.missing + rows.count)
+        text = f"Missing values cost {100 * share:.3g}% of the rows: {causes}."
+        yield Text(text, "warning" if share > 0.1 else "plain")
+
+
+def columns_used(result: Fit | Curves) -> Blocks:
+    data = in_formula_order(result)[result.rows.used]
+    identifiers = set(call("identifying_columns", result.specification.r_object))
+    lines = [line for name in data for line in _summary(data[name], name in identifiers)]
+    frame = pd.DataFrame(
+        lines, columns=["kind", "Column", "Rows (%)", "Mean (SD)", "Median (quartiles)"]
+    )
+    kinds = frame.pop("kind")
+    yield table("The columns, in the rows used.", frame.loc[:, (frame != "").any()], kinds=kinds)
+
+
+def in_formula_order(result: Fit | Curves) -> pd.DataFrame:
+    data = result.data
+    names = [
+        name for name in call("formula_columns", result.specification.r_object) if name in data
+    ]
+    return data[[*names, *(name for name in data if name not in names)]]
+
+
+def _summary(column: "pd.Series[float]", is_identifier: bool) -> Iterator[tuple[str, ...]]:
+    name, known = str(column.name), column.dropna()
+    if known.dtype.kind == "m":
+        name, known = f"{name} (days)", known / pd.Timedelta(days=1)  # type: ignore[operator]
+    known = known.convert_dtypes()
+    distinct, is_number = known.nunique(), known.dtype.kind in "iuf"
+    is_few = distinct <= (FEW_VALUES if is_number else MOST_LEVELS) and 2 * distinct <= len(known)
+    if is_identifier or not (is_number or is_few):
+        yield "term", name, counted(distinct, "distinct value"), "", ""
+    elif is_few:
+        yield "heading", name, "", "", ""
+        counts = known.value_counts().sort_index()
+        for level, count in counts[counts > 0].items():
+            yield "level", str(level), f"{count:,} ({count / len(column):.1%})", "", ""
+    else:
+        values = known.astype(float)
+        spread = f"{number_text(values.mean())} ({number_text(values.std())})"
+        yield "term", name, "", spread, interval_text(*values.quantile([0.5, 0.25, 0.75]))
