@@ -2,8 +2,9 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import joblib
@@ -38,14 +39,30 @@ def run_replicates(
     `n_jobs` fixes the number of processes. `scheduler` is a Dask scheduler's address, or a client.
     The results are in order, and the same however they were run.
     """
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise OptionError(f"seed must be a whole number from 0 up, not {seed!r}.")
-    if n_jobs == 0:
+    check_count("seed", seed, least=0)
+    tasks = [partial(_seeded, replicate, seed, number) for number in range(count)]
+    return run_tasks(
+        tasks, n_jobs=n_jobs, scheduler=scheduler, description=description, progress=progress
+    )
+
+
+def run_tasks(
+    tasks: Sequence[Callable[[], T]],
+    *,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+    description: str,
+    progress: bool = True,
+) -> list[T]:
+    """Run calls that differ by more than their seed, such as folds, as `run_replicates` does."""
+    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise OptionError("n_jobs must be a number of processes, or -1 for one on each core.")
+    if n_jobs is not None and scheduler is not None:
+        raise OptionError("Give n_jobs or a scheduler, not both: a cluster uses all its workers.")
     results: list[T] = []
     warned: dict[tuple[str, type[PybridgeWarning]], None] = {}
-    with _progress_bar(description, count, progress) as advance:
-        for result, raised in _outcomes(replicate, count, seed, n_jobs, scheduler):
+    with _progress_bar(description, len(tasks), progress) as advance:
+        for result, raised in _outcomes(tasks, n_jobs, scheduler):
             results.append(result)
             warned.update(dict.fromkeys(raised))
             advance()
@@ -54,23 +71,29 @@ def run_replicates(
     return results
 
 
+def check_count(name: str, value: object, *, least: int) -> None:
+    """Refuse a count or a seed that is not a whole number, or is too small."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise OptionError(f"{name} must be a whole number from {least} up, not {value!r}.")
+
+
+def _seeded(replicate: Callable[[np.random.Generator], T], seed: int, number: int) -> T:
+    return replicate(np.random.default_rng([seed, number]))
+
+
 def _outcomes(
-    replicate: Callable[[np.random.Generator], Any],
-    count: int,
-    seed: int,
-    n_jobs: int | None,
-    scheduler: Any,
+    tasks: Sequence[Callable[[], Any]], n_jobs: int | None, scheduler: Any
 ) -> Iterator[Any]:
     chosen = vars(current_settings())
-    done = 0
+    done, count = 0, len(tasks)
     if scheduler is None and n_jobs in (None, 1) and not _user_chose_backend():
         with threadpool_limits(1):
             started = None  # the first replicate may include the start of R, so it is not timed
             while done < count and (n_jobs == 1 or not _is_slow(started, done - 1, count - done)):
-                yield _run_one(replicate, seed, done, chosen)
+                yield _run_one(tasks[done], chosen)
                 done, started = done + 1, started or time.perf_counter()
     if done < count:
-        jobs = (joblib.delayed(_run_alone)(replicate, seed, n, chosen) for n in range(done, count))
+        jobs = (joblib.delayed(_run_alone)(task, chosen) for task in tasks[done:])
         with _backend(scheduler):
             yield from joblib.Parallel(n_jobs or -1, return_as="generator")(jobs)
 
@@ -87,14 +110,11 @@ def _is_slow(started: float | None, timed: int, left: int) -> bool:
 
 
 def _run_one(
-    replicate: Callable[[np.random.Generator], Any],
-    seed: int,
-    number: int,
-    chosen: dict[str, float],
+    task: Callable[[], Any], chosen: dict[str, float]
 ) -> tuple[Any, list[tuple[str, type[PybridgeWarning]]]]:
     with settings(**chosen), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PybridgeWarning)
-        result = replicate(np.random.default_rng([seed, number]))
+        result = task()
     raised = [
         (str(w.message), w.category) for w in caught if issubclass(w.category, PybridgeWarning)
     ]

@@ -1,0 +1,89 @@
+"""Inan and Askin's simulation: Tables 1 and 2, and Figures 1 and 2."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.papers import published
+from pybridge.papers.comparison import Place, Row
+from pybridge.weight_covariate import Case, Evaluation, Scenario, Study, simulation_study, wcov
+
+QUANTITIES = {
+    "lr": "mean LR",
+    "r2_standard": "mean R², standard",
+    "r2_proposed_using_outcome": "mean R², proposed",
+}
+OTHER_SHAPES = (0.5, 1)
+SENSITIVITY_CASE = (300, 100, 3)
+CAUSE = "See the shape sensitivity."
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    case: Case
+    replicates: pd.DataFrame
+    """Panels a and b: LR and R² in each replicate."""
+    evaluation: Evaluation
+    """Panel c: the curves of one more data set."""
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    study: Study
+    sensitivity: Study
+    """One case of each scenario, at the stated Weibull shape and at others."""
+    figures: dict[int, Figure]
+
+    def rows(self) -> Iterator[Row]:
+        found = zip(published.SIMULATION.items(), self.study.table.to_dict("records"), strict=True)
+        for ((scenario, n_train, n_test, clusters), values), ours in found:
+            place = Place(published.INAN_ASKIN, f"Table {scenario}")
+            for (score, name), printed in zip(QUANTITIES.items(), values, strict=True):
+                if printed is not None:
+                    quantity = f"{n_train} + {n_test} rows, c = {clusters}: {name}"
+                    yield place.number(quantity, printed, ours[score], _note(score, ours), CAUSE)
+
+    def supplements(self) -> dict[str, pd.DataFrame]:
+        scores = [name for score in QUANTITIES for name in (score, f"{score}_se")]
+        table = self.sensitivity.table[
+            ["scenario", "shape", *scores, "r2_proposed", "r2_proposed_se"]
+        ]
+        title = "Shape sensitivity: {} + {} rows, c = {}".format(*SENSITIVITY_CASE)
+        return {f"{title} (the paper states shape 0.25)": table.reset_index(drop=True)}
+
+
+def simulation(replicates: int, seed: int, running: Mapping[str, Any]) -> Simulation:
+    scenarios = {number: Scenario.paper(number) for number in (1, 2)}
+    cases = {key: Case(scenarios[key[0]], *key[1:]) for key in published.SIMULATION}
+    study = simulation_study(cases.values(), replicates, seed=seed, **running)
+    reshaped = [
+        Case(Scenario.paper(number, shape=shape), *SENSITIVITY_CASE)
+        for number, stated in scenarios.items()
+        for shape in (stated.shape, *OTHER_SHAPES)
+    ]
+    sensitivity = simulation_study(reshaped, replicates, seed=seed, **running)
+    figures = {
+        number: _figure(cases[key], study, seed)
+        for number, key in published.SIMULATION_FIGURES.items()
+    }
+    return Simulation(study, sensitivity, figures)
+
+
+def _note(score: str, ours: Mapping[Any, Any]) -> str:
+    parts = [f"Monte Carlo error {ours[f'{score}_se']:.2g}."]
+    if score == "r2_proposed_using_outcome":
+        parts.append(f"Outcome-blind: {ours['r2_proposed']:.2f} ± {ours['r2_proposed_se']:.2g}.")
+    if ours["failed"]:
+        parts.append(f"Failed replicates: {ours['failed']}.")
+    return " ".join(parts)
+
+
+def _figure(case: Case, study: Study, seed: int) -> Figure:
+    rng = np.random.default_rng(seed)
+    train, test = (case.scenario.generate(n, rng) for n in (case.n_train, case.n_test))
+    evaluation = wcov(case.scenario.formula, train, case.clusters, seed=seed).evaluate(test)
+    replicates = study.replicates[study.replicates["case"] == study.cases.index(case)]
+    return Figure(case, replicates.reset_index(drop=True), evaluation)

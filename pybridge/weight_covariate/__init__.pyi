@@ -1,0 +1,11 @@
+from .cluster_scan import ClusterScan as ClusterScan
+from .cluster_scan import scan_clusters as scan_clusters
+from .evaluation import Evaluation as Evaluation
+from .fitting import WCov as WCov
+from .fitting import wcov as wcov
+from .lr_test import LRTest as LRTest
+from .proposed import ProposedFit as ProposedFit
+from .scenarios import Scenario as Scenario
+from .study import Case as Case
+from .study import Study as Study
+from .study import simulation_study as simulation_study

@@ -1,0 +1,185 @@
+"""Fit a model with and without Inan and Askin's weight covariate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge import RObject
+from pybridge.errors import strict_arguments
+from pybridge.models.fit import Fit
+from pybridge.models.result import Result
+from pybridge.replicates import check_count
+from pybridge.weight_covariate.evaluation import Evaluation, evaluate_on
+from pybridge.weight_covariate.lr_test import LRTest, simulate_lr
+from pybridge.weight_covariate.method import Method
+from pybridge.weight_covariate.proposed import TERM, ProposedFit, proposed_fit
+from pybridge.weight_covariate.sample import Sample
+from pybridge.weight_covariate.training import fit_standard, fit_unweighted
+from pybridge.weight_covariate.weights import Weighting, learn_weighting
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WCov(Result):
+    """The weights, their cluster centres, and the model with and without them."""
+
+    method: Method
+    standard: Fit
+    proposed: ProposedFit
+    _sample: Sample
+    _weighting: Weighting
+
+    @property
+    def clusters(self) -> int:
+        return self.method.clusters
+
+    @property
+    def model(self) -> str:
+        return self.method.model
+
+    @property
+    def weights(self) -> "pd.Series[float]":
+        """W for each input row, and NaN for one that was dropped as missing."""
+        return _per_row(self.standard, self._weighting.weights(self._sample), TERM)
+
+    @property
+    def time(self) -> "pd.Series[float]":
+        """Each input row's follow-up, as the formula gave it."""
+        return _per_row(self.standard, self._sample.time.copy(), "time")
+
+    @property
+    def event(self) -> "pd.Series[float]":
+        """1 for an event and 0 for a censored row, as the formula gave it."""
+        return _per_row(self.standard, self._sample.event, "event")
+
+    @property
+    def centers(self) -> pd.DataFrame:
+        """A row for each cluster, by increasing time, in the data's own units."""
+        covariates = self.standard.coef.index[-self._sample.x.shape[1] :]
+        index = pd.RangeIndex(1, self.clusters + 1, name="cluster")
+        return pd.DataFrame(self._weighting.centers.copy(), index, ["time", *covariates])
+
+    @property
+    def lr(self) -> float:
+        """Twice the gain in log-likelihood from W. It is not chi-square: see `lr_test`."""
+        return 2 * (self.proposed.loglik[1] - self.standard.loglik[1])
+
+    @strict_arguments
+    def evaluate(self, test: Any, *, times: Sequence[float] | None = None) -> Evaluation:
+        """Score both models on held-out rows, at W = 0 and also as the paper does.
+
+        The Brier score is averaged over `times`: by default, those deciles of the training event
+        times that the held-out follow-up reaches.
+        """
+        return evaluate_on(test, self.standard, self._fits, self._sample, self._weighting, times)
+
+    @strict_arguments
+    def lr_test(
+        self,
+        replicates: int = 199,
+        *,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        progress: bool = True,
+    ) -> LRTest:
+        """A p-value for `lr`, from data simulated under the standard model and clustered anew."""
+        running = {"seed": seed, "n_jobs": n_jobs, "scheduler": scheduler, "progress": progress}
+        return simulate_lr(self.lr, self._fits, self._sample, self.method, replicates, running)
+
+    @strict_arguments
+    def tidy(self, exponentiate: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """Both models' coefficient tables, told apart by the column `model`."""
+        fits: dict[str, Fit | ProposedFit] = {"standard": self.standard, "proposed": self.proposed}
+        tables = {name: fit.tidy(exponentiate, conf_level) for name, fit in fits.items()}
+        return pd.concat(tables, names=["model", None]).reset_index(0).reset_index(drop=True)
+
+    def glance(self) -> pd.DataFrame:
+        counts = super().glance()
+        return counts.assign(
+            clusters=self.clusters,
+            weighted_rows=self.n - self.proposed.limit.n,
+            loglik_standard=self.standard.loglik[1],
+            loglik_proposed=self.proposed.loglik[1],
+            lr=self.lr,
+        )
+
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """The weights and the two models' curves."""
+        from pybridge.report.plots import plot_wcov
+
+        return plot_wcov(self, *args, **options)
+
+    @cached_property
+    def _fits(self) -> RObject:
+        train = self._sample.to_r(self._weighting.weights(self._sample))
+        return RObject(self.method.fits(train), quiet=True)
+
+    def _heading(self) -> str:
+        return f"W_cov with {self.clusters} clusters ({self.method.describe()}): {self.formula}"
+
+    def _table(self) -> pd.DataFrame:
+        standard, proposed = self.standard.estimates, self.proposed.estimates
+        at = len(self.standard.coef)
+        columns = {
+            "standard": np.insert(standard.values, at, np.nan),
+            "standard_se": np.insert(standard.std_errors, at, np.nan),
+            "proposed": proposed.values,
+            "proposed_se": proposed.std_errors,
+        }
+        return pd.DataFrame(columns, index=list(proposed.terms))
+
+    def _findings(self) -> list[str]:
+        return [
+            f"Log-likelihood {self.standard.loglik[1]:.3f} standard, {self.proposed.loglik[1]:.3f} "
+            f"proposed. LR = {self.lr:.2f}; the paper compares it with 3.84, but it is not "
+            "chi-square, and lr_test() simulates its p-value.",
+            *self.proposed._findings(),
+            *self.standard._caveats(),
+        ]
+
+
+def _per_row(fit: Fit, values: Any, name: str) -> "pd.Series[float]":
+    return pd.Series(fit.rows.spread(values), index=fit.rows.index, name=name)
+
+
+@strict_arguments
+def wcov(
+    formula: str,
+    data: Any,
+    clusters: int = 3,
+    m: float = 2,
+    seed: int = 0,
+    *,
+    model: str = "weibull",
+    ties: str | None = None,
+    scale: bool = False,
+    starts: int = 1,
+) -> WCov:
+    """Weight the censored rows by fuzzy clusters of the events, and refit with that weight.
+
+    The defaults are those of Inan and Askin, "A modelling approach to increase the explained risk
+    in the proportional hazards regression". `m` is the fuzziness. `model` is "weibull" or "cox",
+    whose `ties` are "efron" or "breslow". `scale` divides each clustered column by its standard
+    deviation among the events. The best of `starts` random starts is kept; `seed` fixes them.
+    """
+    method = Method(clusters, m, model, ties, scale, starts)
+    check_count("seed", seed, least=0)
+    standard, sample = fit_standard(formula, data, method)
+    weighting = learn_weighting(sample, method, np.random.default_rng(seed))
+    weights = _per_row(standard, weighting.weights(sample), TERM)
+    proposed = proposed_fit(standard, fit_unweighted(standard, weights, method))
+    return WCov(
+        formula=standard.formula,
+        rows=standard.rows,
+        warnings=proposed.warnings,
+        versions=standard.versions,
+        method=method,
+        standard=standard,
+        proposed=proposed,
+        _sample=sample,
+        _weighting=weighting,
+    )

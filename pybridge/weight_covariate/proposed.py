@@ -1,0 +1,116 @@
+"""The model with W as a covariate, at the limit that its likelihood approaches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.errors import DataError, strict_arguments
+from pybridge.models.display import Printout
+from pybridge.models.estimates import Estimates
+from pybridge.models.fit import Fit, PerRow
+from pybridge.models.parametric import SurvregFit
+from pybridge.models.result import Result
+
+TERM = "W_cov"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProposedFit(Result):
+    """W is positive on censored rows alone, so its coefficient is infinite and they drop out."""
+
+    limit: Fit
+    """The ordinary fit of the rows where W is 0, which has all the other estimates."""
+    estimates: Estimates
+    loglik: tuple[float, float]
+    """Of the null model on all rows, and of this one."""
+
+    @property
+    def coef(self) -> "pd.Series[float]":
+        return self._by_coefficient(self.estimates.values, "coef")
+
+    @property
+    def se(self) -> "pd.Series[float]":
+        return self._by_coefficient(self.estimates.std_errors, "se")
+
+    @property
+    def vcov(self) -> pd.DataFrame:
+        terms = list(self.estimates.terms)
+        return pd.DataFrame(self.estimates.covariance.copy(), index=terms, columns=terms)
+
+    @property
+    def scale(self) -> float:
+        """R's scale of a Weibull model: one over the shape."""
+        if not isinstance(self.limit, SurvregFit):
+            raise AttributeError("A Cox model has no scale.")
+        return float(self.limit.scale)
+
+    @strict_arguments
+    def tidy(self, exponentiate: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """A row for each parameter. W's has no standard error, test or interval."""
+        return self.estimates.tidy(exponentiate, conf_level)
+
+    def glance(self) -> pd.DataFrame:
+        return super().glance().assign(loglik_null=self.loglik[0], loglik=self.loglik[1])
+
+    def summary(self) -> Printout:
+        """R's printout of the fit at the limit."""
+        return Printout("\n".join([*self._findings(), "", self.limit.summary()]))
+
+    def predict(self, newdata: Any = None, *args: Any, **options: Any) -> PerRow:
+        """Predictions at W = 0, since a new patient has no outcome yet."""
+        return self.limit.predict(self.limit.data if newdata is None else newdata, *args, **options)  # type: ignore[call-arg]
+
+    @strict_arguments
+    def survival(self, newdata: Any = None, *, times: Sequence[float]) -> pd.DataFrame:
+        """Predicted survival at W = 0: a row for each row of `newdata`, a column for each time."""
+        return self.limit.survival(newdata, times=times)
+
+    def _by_coefficient(self, values: Any, name: str) -> "pd.Series[float]":
+        terms = pd.Index(self.estimates.terms[: len(self.limit.coef) + 1], name="term")
+        return pd.Series(values[: len(terms)].copy(), index=terms, name=name)
+
+    def _heading(self) -> str:
+        return f"Proposed model: {self.formula} + {TERM}"
+
+    def _table(self) -> pd.DataFrame:
+        return self.tidy().set_index("term").rename_axis(None).drop(columns="statistic")
+
+    def _findings(self) -> list[str]:
+        if self.limit.n == self.n:
+            return ["W is 0 on every row, so it has no coefficient and the two models are one."]
+        return [
+            f"W is made from the outcome, and is positive on {self.n - self.limit.n:,} of the "
+            f"{self.n - self.nevent:,} censored rows. Its coefficient is infinite, and the others "
+            "are those of a fit without these rows."
+        ]
+
+
+def proposed_fit(standard: Fit, limit: Fit) -> ProposedFit:
+    """Put W's coefficient among the estimates of the fit without the weighted rows."""
+    estimable = limit.coef.dropna().index
+    if lost := [term for term in standard.coef.dropna().index if term not in estimable]:
+        raise DataError(
+            f"Without the rows where W is positive, {', '.join(lost)} cannot be estimated. "
+            "Merge the levels that have no events, or leave the term out."
+        )
+    # Infinity makes those rows certain to survive: a longer time, or a smaller hazard.
+    coefficient = math.inf if isinstance(limit, SurvregFit) else -math.inf
+    at, known = len(limit.coef), limit.estimates
+    estimates = Estimates(
+        (*known.terms[:at], TERM, *known.terms[at:]),
+        np.insert(known.values, at, coefficient if limit.n < standard.n else math.nan),
+        np.insert(np.insert(known.covariance, at, math.nan, axis=0), at, math.nan, axis=1),
+    )
+    return ProposedFit(
+        formula=standard.formula,
+        rows=standard.rows,
+        warnings=tuple(dict.fromkeys([*standard.warnings, *limit.warnings])),
+        versions=standard.versions,
+        limit=limit,
+        estimates=estimates,
+        loglik=(standard.loglik[0], limit.loglik[1]),
+    )

@@ -1,0 +1,68 @@
+"""From a formula and data to the standard fit and its arrays, through the models' own checks."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from pybridge.bridge import Call, call, current_settings, evaluate
+from pybridge.errors import LimitError, OptionError
+from pybridge.models.cox import CoxFit
+from pybridge.models.fit import Fit
+from pybridge.models.fitting import run_fit
+from pybridge.models.parametric import SurvregFit
+from pybridge.models.specification import Specification, specify
+from pybridge.weight_covariate.method import Method
+from pybridge.weight_covariate.sample import Sample
+
+
+def fit_standard(formula: str, data: Any, method: Method) -> tuple[Fit, Sample]:
+    """The model without W, and the rows that it used."""
+    if not isinstance(formula, str):
+        raise OptionError('The formula comes first, as text: "Surv(time, status) ~ age", data.')
+    specification = _specify(formula, data, method, None)
+    found, warnings = evaluate(
+        Call("wcov_sample", specification.r_object), specification.snapshot.index
+    )
+    sample = Sample.from_r(found)
+    _check_size(sample, method.clusters)
+    fit = _fit(specification, method, None)
+    return replace(fit, warnings=(*warnings, *fit.warnings)), sample
+
+
+def fit_unweighted(standard: Fit, weights: "pd.Series[float]", method: Method) -> Fit:
+    """The standard model on the rows where W is 0. As a subset, it keeps any spline's knots."""
+    data, formula = standard.data, standard.formula
+    if "." in formula:  # a dot would otherwise take in W's own column
+        formula = call("wcov_formula_without_dot", standard.specification.r_object, formula).item()
+    name = str(weights.name)
+    while name in data.columns:
+        name += "_"
+    data[name] = weights.fillna(0).to_numpy()
+    subset = f"{name} == 0"
+    specification = _specify(formula, data, method, subset)
+    # The data's warnings came with the standard fit; that no censored row may be left is by design.
+    specification.r_object.quiet = True
+    return _fit(specification, method, subset)
+
+
+def _specify(formula: str, data: Any, method: Method, subset: str | None) -> Specification:
+    return specify(formula, data, "hazard" if method.model == "cox" else "log_time", subset=subset)
+
+
+def _fit(specification: Specification, method: Method, subset: str | None) -> Fit:
+    if method.model == "cox":
+        return run_fit(CoxFit, specification, {"ties": method.ties, "subset": subset})
+    return run_fit(SurvregFit, specification, {"dist": "weibull", "subset": subset})
+
+
+def _check_size(sample: Sample, clusters: int) -> None:
+    limits = current_settings()
+    # Each cluster has a membership for each row, held several times over while they are updated.
+    sizes = {"max_coefficients": clusters, "max_cells": 5 * clusters * len(sample.time)}
+    for name, size in sizes.items():
+        if size > getattr(limits, name):
+            raise LimitError(
+                f"{clusters:,} clusters of {len(sample.time):,} rows are past the limit {name}. "
+                f"Ask for fewer, or raise it with pb.settings({name}=...)."
+            )
