@@ -29,6 +29,9 @@ init = click.option("--init", type=Numbers(), help="Starting values of the coeff
 conf_level = click.option(
     "--conf-level", type=PROPORTION, default=0.95, metavar="P", help="Of intervals; 0.95."
 )
+alpha = click.option(
+    "--alpha", type=PROPORTION, metavar="P", help="The outlier test's family-wise error; 0.05."
+)
 seed = click.option(
     "--seed", type=click.IntRange(min=0), metavar="N", help="Of the random numbers; 0."
 )

@@ -1,6 +1,7 @@
 """Where a command's result goes: the terminal or JSON, and the files of `--out`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,15 @@ class Output:
         for path in self.paths:
             files.check_destination(path, inputs)
             files.check_suffix(path, suffixes)
+
+    @contextmanager
+    def working(self, task: str) -> Iterator[None]:
+        """Show a spinner on a terminal, during work that cannot count its steps."""
+        from rich.console import Console
+
+        console = Console(stderr=True)
+        with console.status(task) if console.is_terminal else nullcontext():
+            yield
 
     def write(
         self,

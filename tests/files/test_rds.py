@@ -25,8 +25,9 @@ def test_factors_missing_values_and_row_names_survive(saved):
 
 
 def test_labels_and_missing_codes_from_haven_keep_their_meaning(saved):
-    arm = """structure(c(2, 1, 9, 98), labels = c(Placebo = 1, Drug = 2, Unknown = 9), na_values = 9,
-        na_range = c(90, 99), class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr"))"""
+    arm = """structure(c(2, 1, 9, 98), labels = c(Placebo = 1, Drug = 2, Unknown = 9),
+        na_values = 9, na_range = c(90, 99),
+        class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr"))"""
     frame = read_table(saved(f"list2DF(list(arm = {arm}))"))
     expected = pd.Categorical(["Drug", "Placebo", None, None], ["Placebo", "Drug"])
     pd.testing.assert_extension_array_equal(frame["arm"].array, expected)

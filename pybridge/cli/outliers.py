@@ -1,0 +1,107 @@
+"""`pybridge outliers`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import pybridge as pb
+from pybridge import outlier_detection
+from pybridge.errors import warn
+
+from . import model_options as shared
+from .options import POSITIVE, analysis
+from .output import Output
+from .source import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pybridge.outlier_detection import ForwardSearch, Outliers
+
+
+@click.command()
+@analysis(
+    shared.label,
+    shared.alpha,
+    click.option(
+        "--replicates", type=POSITIVE, metavar="N", help="Calibrate on this many simulated sets."
+    ),
+    shared.seed,
+    shared.parallel,
+    click.option("--search/--no-search", default=True, help="Run the forward search as a screen."),
+    click.option("--start", type=float, metavar="SIZE", help="Its start: a count or a fraction."),
+    click.option("--baseline", metavar="FORM", help="Its baseline: cox (the default) or product."),
+    shared.ties,
+    shared.weights,
+)
+def outliers(
+    source: Source,
+    output: Output,
+    label: str | None,
+    search: bool,
+    start: float | None,
+    baseline: str | None,
+    ties: str | None,
+    weights: str | None,
+    **options: Any,
+) -> None:
+    """Test a Cox model's rows for dying too early or living too long.
+
+    The test holds its family-wise error rate. The forward search's candidates follow as a screen,
+    which finds some in clean data too. No row is removed.
+
+    \b
+    Example:
+      pybridge outliers trial.csv "Surv(time, status) ~ arm + age" --id patient
+    """
+    searching = {"start": int(start) if start and start.is_integer() else start, "baseline": baseline}
+    if not search:
+        shared.refuse_options(searching, "cannot go with --no-search")
+    fit = source.fit(pb.coxph, source.read([weights], label), ties=ties, weights=weights)
+    with output.working("Testing the rows"):
+        test = outlier_detection.outliers(fit, **shared.given(options))
+    with output.working("Forward search"):
+        screen = _screen(fit, shared.given(searching)) if search else None
+    _deliver(test, screen, output)
+
+
+def _screen(fit: "pb.CoxFit", options: dict[str, Any]) -> "ForwardSearch | None":
+    """The forward search. Unless it was asked for, its refusal does not cost the user the test."""
+    try:
+        return outlier_detection.forward_search(fit, **options)
+    except (pb.LimitError, pb.DataError, pb.FitError) as error:
+        if options:
+            raise
+        warn(f"The forward search was left out. {error}", pb.DataWarning)
+        return None
+
+
+def _deliver(test: "Outliers", screen: "ForwardSearch | None", output: Output) -> None:
+    from .document import provenance
+    from .terminal import Section
+
+    comparison = test.comparison.rename_axis("term")
+
+    def tables() -> dict[str, "pd.DataFrame"]:
+        if screen is None:
+            return {"rows": test.table, "comparison": comparison}
+        rows = test.table.assign(em_candidate=False)
+        rows.iloc[screen.candidate_positions(), -1] = True
+        exceedances = screen.exceedances.drop(columns="position")
+        return {"rows": rows, "comparison": comparison, "exceedances": exceedances}
+
+    def document() -> dict[str, Any]:
+        screened = {"start": screen.start, "candidates": screen.candidates} if screen else {}
+        tested = {"alpha": test.alpha, "replicates": test.replicates, "flagged": test.flagged}
+        return {**provenance(test), **tested, **screened, **tables()}
+
+    def sections() -> Iterator[Section]:
+        yield Section.of(test)
+        if len(test.flagged):
+            yield Section("The fit, and the refit without the flagged rows", comparison)
+        if screen:
+            yield Section.of(screen)
+
+    output.write(tables, test.plot)
+    output.print(document, sections)
