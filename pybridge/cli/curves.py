@@ -33,9 +33,7 @@ HEADINGS = {"at": "At the given times", "quantiles": "Quantiles", "rmean": "Rest
         metavar="P",
         help="Of intervals; 0.95.",
     ),
-    click.option(
-        "--conf-type", metavar="TYPE", help="log (the default), log-log, plain, logit or arcsin."
-    ),
+    shared.conf_type,
     click.option("--conf-lower", metavar="TYPE", help="usual (the default), peto or modified."),
     click.option("--stype", type=int, metavar="1|2", help="2 for exp(-cumulative hazard)."),
     click.option("--ctype", type=int, metavar="1|2", help="2 for Fleming and Harrington's ties."),
@@ -82,7 +80,7 @@ def _deliver(
     test: "pb.LogRankTest | None",
     output: Output,
 ) -> None:
-    from .document import provenance
+    from .document import first_row, provenance
     from .terminal import Section
 
     def tables() -> dict[str, "pd.DataFrame"]:
@@ -91,7 +89,7 @@ def _deliver(
 
     def document() -> dict[str, Any]:
         found = {"method": curves.method, **provenance(curves), "conf_level": curves.conf_level}
-        tested = {"log_rank": test.glance().to_dict("records")[0]} if test else {}
+        tested = {"log_rank": first_row(test.glance())} if test else {}
         return {**found, **tables(), **tested}
 
     def sections() -> Iterator[Section]:

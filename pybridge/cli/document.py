@@ -30,6 +30,11 @@ def provenance(result: Result) -> dict[str, Any]:
     }
 
 
+def first_row(table: pd.DataFrame) -> Any:
+    """A one-row table as an object, with its counts still whole numbers."""
+    return table.to_dict("records")[0]
+
+
 def _plain(value: Any) -> Any:
     """A table becomes a list of rows. JSON has no NaN or infinity: they become null and text."""
     if isinstance(value, pd.DataFrame):

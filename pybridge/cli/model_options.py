@@ -14,6 +14,9 @@ dist = click.option(
     metavar="NAME",
     help="weibull, exponential, lognormal, loglogistic, gaussian or another of R's survreg.",
 )
+conf_type = click.option(
+    "--conf-type", metavar="TYPE", help="Of curves: log (the default), log-log, plain, logit, ..."
+)
 weights = column("--weights", "Case weights.")
 subject = column("--id", "The subject that a row belongs to.")
 label = column("--id", "Label the rows by this column.", "label")
@@ -51,4 +54,4 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def refuse_options(options: dict[str, Any], reason: str) -> None:
     """Refuse options that would have no effect."""
     for name in given(options):
-        raise OptionError(f"--{name.replace('_', '-')} {reason}.")
+        raise OptionError(f"--{name.removeprefix('n_').replace('_', '-')} {reason}.")

@@ -129,7 +129,7 @@ class _View:
         return table
 
     def _document(self, fit: "pb.Fit") -> dict[str, Any]:
-        from .document import provenance
+        from .document import first_row, provenance
 
         return {
             "model": fit.r_function,
@@ -140,7 +140,7 @@ class _View:
             "exponentiated": self.exponentiate,
             "conf_level": self.conf_level,
             "coefficients": self._tidy(fit),
-            "glance": fit.glance().to_dict("records")[0],
+            "glance": first_row(fit.glance()),
             **({"summary": fit.summary()} if self.summary else {}),
         }
 

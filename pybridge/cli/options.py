@@ -23,14 +23,17 @@ POSITIVE = click.IntRange(min=1)
 TABLE_OR_PLOT = (*TABLE_SUFFIXES, *PLOT_SUFFIXES)
 
 
-class Numbers(click.ParamType[tuple[float, ...]]):
+class Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in later clicks
     name = "N,N,..."
+
+    def __init__(self, kind: type[float] = float) -> None:
+        self.kind = kind
 
     def convert(self, value: Any, param: Any, ctx: click.Context | None) -> tuple[float, ...]:
         try:
-            return tuple(map(float, value.split(",")))
+            return tuple(map(self.kind, value.split(",")))
         except ValueError:
-            self.fail(f"{value!r} is not a list of numbers, such as 12,24,60.", param, ctx)
+            self.fail(f"{value!r} is not a list of numbers, such as 2,3,5.", param, ctx)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -96,7 +99,9 @@ _row_options = together(
 )
 
 
-def analysis(*own_options: Decorator, writes: Sequence[str] = TABLE_OR_PLOT) -> Decorator:
+def analysis(
+    *own_options: Decorator, writes: Sequence[str] = TABLE_OR_PLOT, needs_out: bool = False
+) -> Decorator:
     """Make a command take FILE and FORMULA, and hand it a `Source` and an `Output`."""
 
     def decorate(command: Command) -> Command:
@@ -123,6 +128,7 @@ def analysis(*own_options: Decorator, writes: Sequence[str] = TABLE_OR_PLOT) -> 
             click.option(
                 "--out",
                 multiple=True,
+                required=needs_out,
                 type=click.Path(path_type=Path),
                 metavar="FILE",
                 help=f"Write the result to a file: {' '.join(writes)}.",

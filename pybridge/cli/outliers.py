@@ -55,7 +55,10 @@ def outliers(
     Example:
       pybridge outliers trial.csv "Surv(time, status) ~ arm + age" --id patient
     """
-    searching = {"start": int(start) if start and start.is_integer() else start, "baseline": baseline}
+    searching = {
+        "start": int(start) if start and start.is_integer() else start,
+        "baseline": baseline,
+    }
     if not search:
         shared.refuse_options(searching, "cannot go with --no-search")
     fit = source.fit(pb.coxph, source.read([weights], label), ties=ties, weights=weights)

@@ -76,10 +76,7 @@ def announce(path: Path) -> None:
 
 
 def _save_plot(plot: Callable[[], Any], path: Path) -> None:
-    import matplotlib
-    import numpy as np
+    from pybridge.report.plots import off_screen, save_plot
 
-    matplotlib.use("agg")  # a command opens no window
-    figure = np.ravel(plot())[0].get_figure()
-    with files.written_whole(path) as draft:
-        figure.savefig(draft, dpi=200, bbox_inches="tight")
+    with off_screen():
+        save_plot(plot(), path)

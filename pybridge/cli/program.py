@@ -9,7 +9,7 @@ import click
 
 from pybridge.errors import PybridgeError, PybridgeWarning
 
-from . import curves, models, runtime
+from . import curves, models, outliers, report, reproduce, runtime, weights
 from .text import printable
 
 
@@ -42,7 +42,17 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 @click.group(
     cls=Program,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    commands=[models.coxph, models.survreg, curves.survfit, runtime.install, runtime.doctor],
+    commands=[
+        models.coxph,
+        models.survreg,
+        curves.survfit,
+        weights.wcov,
+        outliers.outliers,
+        report.report,
+        reproduce.reproduce,
+        runtime.install,
+        runtime.doctor,
+    ],
 )
 @click.version_option(package_name="pybridge-survival", prog_name="pybridge")
 def main() -> None:

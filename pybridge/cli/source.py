@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import pybridge as pb
 from pybridge import files
 from pybridge.errors import OptionError, check_choice
 
@@ -52,12 +53,24 @@ class Source:
         if data is None:
             data = self.read([given.get(name) for name in COLUMN_OPTIONS])
         data = files.with_status_codes(data, self.formula, self.where)
-        result: Any = function(self.formula, data, subset=self.where, **given)
+        result = function(self.formula, data, subset=self.where, **given)
+        self.check_references(data, result)
+        return result
+
+    def chosen_rows(self) -> "pd.DataFrame":
+        """The rows that meet `where`, for a function that takes no subset."""
+        data = files.with_status_codes(self.read(), self.formula, self.where)
+        if self.where is None:
+            return data
+        # A trivial model, so that the condition means exactly what it does in any other.
+        trivial = pb.survfit("Surv(.one) ~ 1", data.assign(**{".one": 1}), subset=self.where)
+        return data[trivial.rows.used]
+
+    def check_references(self, data: "pd.DataFrame", result: Any) -> None:
+        """An unused level is dropped, and the reference would silently move to the next."""
         for name, level in self.references.items():
-            # An unused level is dropped, and the reference would silently move to the next.
-            if not (data[name].cat.codes.to_numpy()[_used_rows(result)] == 0).any():
+            if not (data[name].cat.codes.to_numpy()[result.rows.used] == 0).any():
                 raise OptionError(f"--ref {name}={level}: none of the rows used has that level.")
-        return result  # type: ignore[no-any-return]
 
     @staticmethod
     def _uses(column: str, code: str) -> bool:
@@ -69,10 +82,6 @@ def _use_the_wait_for_r() -> None:
     """With a small file R is still starting, so what the printing needs is free to import now."""
     for module in ("scipy.special", "pybridge.cli.terminal"):
         importlib.import_module(module)
-
-
-def _used_rows(result: Any) -> Any:
-    return result.rows.used
 
 
 def _one_column(data: "pd.DataFrame", name: str) -> "pd.Series[Any]":

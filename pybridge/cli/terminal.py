@@ -1,11 +1,13 @@
 """Tables for a terminal. Cells go in as `Text`, so that rich never reads them as markup."""
 
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -14,7 +16,8 @@ from pybridge.models.display import Displayed, format_number
 
 from .text import printable
 
-UNLIMITED_WIDTH = 10_000
+UNLIMITED_WIDTH = 100_000
+NARROWEST_TEXT = 16
 STYLES = {
     **dict.fromkeys(("matches", "agrees", "ok"), "green"),
     **dict.fromkeys(("close", "explained", "warning"), "yellow"),
@@ -41,7 +44,10 @@ class Section:
 
 
 def show(sections: Iterable[Section]) -> None:
+    """Print sections. Words wrap to fit a terminal, but never in a file or a pipe."""
     console = Console(highlight=False)
+    width = console.width if console.is_terminal else UNLIMITED_WIDTH
+    console.width = UNLIMITED_WIDTH  # so that rich cuts nothing
     said: set[str] = set()
     for number, section in enumerate(sections):
         if number:
@@ -49,33 +55,44 @@ def show(sections: Iterable[Section]) -> None:
         if section.heading:
             console.print(Text(printable(section.heading), style="bold"), soft_wrap=True)
         if not section.table.empty:
-            _print_table(console, _as_rich(section.table))
-        # Results on the same data each end with its counts and the versions.
-        for note in section.notes:
-            if note not in said:
-                console.print(Text(printable(note, keep_lines=True)), soft_wrap=True)
-            said.add(note)
+            _print_table(console, _as_rich(section.table, width))
+        # Results on the same data each end with its counts and the versions. Footnotes must stay.
+        notes = [note for note in section.notes if note not in said or note.startswith("[")]
+        said.update(notes)
+        if notes and not section.table.empty:
+            console.print()
+        for note in notes:
+            text = printable(note, keep_lines=True)
+            if "\n" not in text:
+                text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+            console.print(Text(text), soft_wrap=True)
 
 
-def _as_rich(frame: pd.DataFrame) -> Table:
+def _as_rich(frame: pd.DataFrame, width: int) -> Table:
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, dtype in frame.dtypes.items():
+    names = [printable(str(name)) for name in frame.columns]
+    columns = [[_cell(value) for value in values.tolist()] for _, values in frame.items()]
+    widths = _widths([[name, *cells] for name, cells in zip(names, columns, strict=True)], width)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for name, dtype, fitted in zip(names, frame.dtypes, widths, strict=True):
         is_number = dtype.kind in "iuf" or name in ("published", "computed")
-        table.add_column(
-            Text(printable(str(name))),
-            justify="right" if is_number else "left",
-            no_wrap=dtype.kind in "iuf" or name in ("verdict", "status"),
-            overflow="fold",
-        )
-    coloured = [name in ("verdict", "status") for name in frame.columns]
-    for row in frame.itertuples(index=False, name=None):
-        texts = [_cell(value) for value in row]
-        table.add_row(
-            *(Text(t, STYLES.get(t, "") * c) for t, c in zip(texts, coloured, strict=True))
-        )
+        table.add_column(Text(name), justify="right" if is_number else "left", width=fitted)
+    styles = [STYLES if name in ("verdict", "status") else {} for name in names]
+    for row in zip(*columns, strict=True):
+        table.add_row(*(Text(t, style.get(t, "")) for t, style in zip(row, styles, strict=True)))
     return table
+
+
+def _widths(columns: list[list[str]], room: int) -> list[int]:
+    """Narrow the widest columns to fit the room, if that can be done without breaking a word."""
+    whole = [max(1, *map(cell_len, cells)) for cells in columns]
+    least = [max(map(cell_len, " ".join(cells).split()), default=1) for cells in columns]
+    for cap in range(min(max(whole), room), NARROWEST_TEXT - 1, -1):
+        widths = [max(low, min(high, cap)) for low, high in zip(least, whole, strict=True)]
+        if sum(widths) + 2 * (len(widths) - 1) <= room:
+            return widths
+    return whole
 
 
 def _cell(value: Any) -> str:
@@ -87,12 +104,7 @@ def _cell(value: Any) -> str:
 
 
 def _print_table(console: Console, table: Table) -> None:
-    """Wrap words to fit a terminal, but never cut a number, and never wrap in a file or pipe."""
-    roomy = console.options.update_width(UNLIMITED_WIDTH)
-    needed = console.measure(table, options=roomy)
-    fits = console.is_terminal and needed.minimum <= console.width
-    options = console.options if fits else roomy
-    for line in console.render_lines(table, options, pad=False):
+    for line in console.render_lines(table, pad=False):
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         text.rstrip()
         console.print(text, soft_wrap=True)

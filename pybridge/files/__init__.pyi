@@ -1,5 +1,6 @@
 from .destination import TABLE_SUFFIXES as TABLE_SUFFIXES
 from .destination import check_destination as check_destination
+from .destination import check_folder as check_folder
 from .destination import check_suffix as check_suffix
 from .reading import read_table as read_table
 from .status_codes import mention_of as mention_of

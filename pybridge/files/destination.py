@@ -23,6 +23,14 @@ def check_destination(
             raise OptionError(f"Cannot write {path}: it is the input file. Give another name.")
 
 
+def check_folder(path: str | os.PathLike[str]) -> None:
+    """Refuse a folder that cannot be made or written in."""
+    target = Path(path).expanduser().absolute()
+    nearest = next(folder for folder in (target, *target.parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise OptionError(f"Cannot write in {path}: {nearest} is a file, or is read-only.")
+
+
 def check_suffix(path: str | os.PathLike[str], allowed: Sequence[str]) -> str:
     """The path's extension in lower case, if it is one of those allowed."""
     suffix = Path(path).suffix.lower()

@@ -1,0 +1,50 @@
+"""For commands that work on any model: the options that choose one, and its fit."""
+
+from typing import Any
+
+import click
+
+import pybridge as pb
+
+from . import model_options as shared
+from .options import column, together
+from .source import COLUMN_OPTIONS, Source
+
+_COMMON = ("weights", "cluster", "robust")
+MODEL_OPTIONS = {
+    "coxph": (*_COMMON, "ties", "id", "istate"),
+    "survreg": (*_COMMON, "dist"),
+    "survfit": (*_COMMON, "id", "istate", "conf_type"),
+    "survdiff": ("rho",),
+}
+
+
+def model_choice(*models: str, subject: str) -> Any:
+    """The options of these models. `subject` is the flag for the API's `id`."""
+    tests = [click.option("--rho", type=float, help="Of survdiff; 0 is the log-rank test.")]
+    return together(
+        click.option(
+            "--model",
+            type=click.Choice(models),
+            help="By default coxph; survreg with --dist, and survfit for a formula ending in ~ 1.",
+        ),
+        shared.ties,
+        shared.dist,
+        shared.conf_type,
+        *(tests if "survdiff" in models else []),
+        shared.weights,
+        shared.robust,
+        column(subject, "The subject that a row belongs to.", "id"),
+        shared.istate,
+    )
+
+
+def fit_chosen(source: Source, model: str | None, label: str | None = None, **options: Any) -> Any:
+    given = shared.given(options)
+    if model is None:
+        has_terms = source.formula.partition("~")[2].strip() != "1"
+        model = "survreg" if "dist" in given else "coxph" if has_terms else "survfit"
+    foreign = {name: value for name, value in given.items() if name not in MODEL_OPTIONS[model]}
+    shared.refuse_options(foreign, f"does not go with --model {model}")
+    data = source.read([given.get(name) for name in COLUMN_OPTIONS], label)
+    return source.fit(getattr(pb, model), data, **given)

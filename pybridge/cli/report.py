@@ -1,0 +1,54 @@
+"""`pybridge report`."""
+
+from typing import Any
+
+import click
+
+import pybridge.report
+
+from . import model_options as shared
+from .any_model import fit_chosen, model_choice
+from .options import analysis
+from .output import Output, announce
+from .source import Source
+
+
+@click.command()
+@analysis(
+    shared.label,
+    click.option("--title", help="The page's heading."),
+    shared.alpha,
+    click.option("--verify/--no-verify", default=True, help="Compare with the installed peers."),
+    model_choice("coxph", "survreg", "survfit", subject="--subject"),
+    writes=(".html", ".htm"),
+    needs_out=True,
+)
+def report(
+    source: Source,
+    output: Output,
+    title: str | None,
+    alpha: float | None,
+    verify: bool,
+    **options: Any,
+) -> None:
+    """Write one self-contained page on a model, its checks and its outliers.
+
+    \b
+    Example:
+      pybridge report trial.xlsx "Surv(time, status) ~ arm + age" --id patient --out report.html
+    """
+    from .document import provenance
+    from .terminal import Section
+
+    fit = fit_chosen(source, **options)
+    origin = ", sheet ".join(filter(None, [source.file.name, source.reading["sheet"]]))
+    settings = shared.given({"title": title, "alpha": alpha})
+    for path in output.paths:
+        with output.working("Checking the model and drawing the plots"):
+            pybridge.report.write_report(fit, path, source=origin, verify=verify, **settings)
+        announce(path)
+    estimates = {"coefficients": fit.tidy()} if isinstance(fit, pybridge.Fit) else {}
+    output.print(
+        lambda: {"report": output.paths[0], **provenance(fit), **estimates},
+        lambda: [Section.of(fit)],
+    )

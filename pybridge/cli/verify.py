@@ -1,0 +1,62 @@
+"""`pybridge verify`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pybridge import verification
+from pybridge.files import TABLE_SUFFIXES
+
+from .any_model import MODEL_OPTIONS, fit_chosen, model_choice
+from .options import INPUT_FILE, analysis
+from .output import Output
+from .source import Source
+
+
+@click.command()
+@analysis(
+    click.option(
+        "--against", type=INPUT_FILE, metavar="FILE", help="A table of another program's results."
+    ),
+    click.option(
+        "--peer",
+        "peers",
+        multiple=True,
+        metavar="NAME",
+        help="Only this one of lifelines, scikit-survival and statsmodels. Can be repeated.",
+    ),
+    model_choice(*MODEL_OPTIONS, subject="--id"),
+    writes=TABLE_SUFFIXES,
+)
+def verify(
+    source: Source, output: Output, against: Path | None, peers: tuple[str, ...], **options: Any
+) -> None:
+    """Compare R's fit with other programs', and explain the differences.
+
+    The exit status is 1 if anything differs, or if nothing could be compared.
+
+    \b
+    Example:
+      pybridge verify trial.csv "Surv(time, status) ~ arm + age" --against sas_results.csv
+    """
+    from .document import provenance
+    from .terminal import Section
+
+    fit = fit_chosen(source, **options)
+    with output.working("Comparing"):
+        found = verification.verify(fit, against, peers=peers or None)
+    output.write(lambda: {"comparisons": found.table})
+    output.print(
+        lambda: {
+            **provenance(fit),
+            "passed": found.passed,
+            "counts": found.counts,
+            "rows": found.table,
+            "notes": [*fit.notes, *found.notes],
+            "peer_versions": found.peer_versions,
+        },
+        lambda: [Section.of(found)],
+    )
+    if not found.passed:
+        raise click.exceptions.Exit(1)
