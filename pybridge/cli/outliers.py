@@ -1,6 +1,7 @@
 """`pybridge outliers`."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -61,8 +62,12 @@ def outliers(
     }
     if not search:
         shared.refuse_options(searching, "cannot go with --no-search")
+    if not options["replicates"]:
+        running = {name: options[name] for name in ("n_jobs", "scheduler")}
+        shared.refuse_options(running, "goes with --replicates")
     fit = source.fit(pb.coxph, source.read([weights], label), ties=ties, weights=weights)
-    with output.working("Testing the rows"):
+    # Replicates have a progress bar of their own.
+    with nullcontext() if options["replicates"] else output.working("Testing the rows"):
         test = outlier_detection.outliers(fit, **shared.given(options))
     with output.working("Forward search"):
         screen = _screen(fit, shared.given(searching)) if search else None

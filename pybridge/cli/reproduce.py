@@ -64,8 +64,8 @@ def reproduce(which: str | None, out: Path | None, as_json: bool, **options: Any
 def _sections(found: "papers.Reproduction") -> Iterator["Section"]:
     from .terminal import Section
 
-    for (paper, table), rows in found.rows.groupby(["paper", "table"], sort=False):
-        yield _table_section(f"{paper}, {table}", rows)
+    for (paper, place), rows in found.rows.groupby(["paper", "table"], sort=False):
+        yield _table_section(f"{paper}, {place}", rows)
     for title, table in found.supplements.items():
         yield Section(title, table)
     counts = ", ".join(f"{verdict}: {count}" for verdict, count in found.counts.items())

@@ -103,6 +103,11 @@ def _deliver(fitted: "WCov", extras: dict[str, Any], output: Output) -> None:
     centers = Section("Cluster centres", fitted.centers)
     output.write(lambda: tables, fitted.plot)
     output.print(
-        lambda: {**provenance(fitted), "lr": fitted.lr, "glance": first_row(fitted.glance()), **tables},
+        lambda: {
+            **provenance(fitted),
+            "lr": fitted.lr,
+            "glance": first_row(fitted.glance()),
+            **tables,
+        },
         lambda: [Section.of(fitted), centers, *map(Section.of, extras.values())],
     )
