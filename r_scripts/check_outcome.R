@@ -138,11 +138,11 @@ ask_for_event <- function(name, values, problem, stop = ".") {
 # The checks that need the rows that are left.
 check_events <- function(model) {
   y <- model$y
-  if (!is.Surv(y) || attr(y, "type") == "interval") {
+  if (!is.Surv(y) || attr(y, "type") == "interval" || model$purpose == "data") {
     return()
   }
   events <- sum(unclass(y)[, ncol(y)] > 0)
-  if (events == 0 && !model$purpose %in% c("curves", "data")) {
+  if (events == 0 && model$purpose != "curves") {
     data_error("There are no events in the ", nrow(y), " rows used. Check the status's coding.")
   }
   if (events == nrow(y) && length(model$formula[[2]]) > 2 && is.null(attr(y, "states"))) {

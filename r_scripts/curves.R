@@ -47,7 +47,7 @@ curves_from_cox <- function(fit, model, newdata, id, options, limits) {
 # For each curve, in the order of R's arrays: its stratum, its row of new data and its state.
 curve_keys <- function(curves) {
   fit <- curves$fit
-  strata <- if (is.null(fit$strata)) "" else gsub(" +(, |$)", "\\1", names(fit$strata))
+  strata <- if (is.null(fit$strata)) "" else group_labels(names(fit$strata), curves$model)
   keys <- expand.grid(
     stratum = seq_along(strata), row = seq_len(columns_of(fit)),
     state = seq_len(max(1, length(fit$states)))

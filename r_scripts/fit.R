@@ -1,7 +1,5 @@
 # Fitting Cox and parametric models, and describing a fit for Python.
 
-control_options <- c("eps", "toler.chol", "iter.max", "toler.inf", "outer.max", "timefix")
-
 # The options as they stand in the call. `tt` is R code, as a formula is.
 call_options <- function(options) {
   if (!is.null(options$parms)) options$parms <- c(df = options$parms)
@@ -40,11 +38,11 @@ check_degenerate <- function(fit, model, options) {
       if (identical(options$ties, "exact")) "Use ties=\"efron\"." else "Use fewer terms."
     )
   }
-  if (inherits(fit, "survreg")) check_survreg(fit, function() design_matrix(model, TRUE), model$y)
+  if (inherits(fit, "survreg")) check_survreg(fit, design_matrix(model, TRUE), model$y)
 }
 
 # survreg() is silent when an estimate runs off to infinity, or its scale to zero.
-check_survreg <- function(fit, get_x, y) {
+check_survreg <- function(fit, x, y) {
   coefficients <- fit$coefficients
   variances <- diag(as.matrix(if (is.null(fit$naive.var)) fit$var else fit$naive.var))
   of_scale <- variances[-seq_along(coefficients)]
@@ -58,8 +56,10 @@ check_survreg <- function(fit, get_x, y) {
   if (inherits(fit, "survreg.penal")) {
     return()
   }
-  vague <- is.na(coefficients) | sqrt(variances[seq_along(coefficients)]) > 30 * max(fit$scale)
-  if (any(vague)) warn_if_unbounded(get_x(), y, vague)
+  spans <- vapply(seq_len(ncol(x)), function(j) diff(range(x[, j])), 0)
+  errors <- sqrt(variances[seq_along(coefficients)])
+  vague <- is.na(coefficients) | errors * spans > 10 * min(fit$scale)
+  if (any(vague)) warn_if_unbounded(x, y, vague)
 }
 
 # A column that the censored rows need and the others do not has no finite best coefficient.
@@ -99,34 +99,6 @@ describe_estimates <- function(fit) {
     states = fit$states, dist = if (is.list(fit$dist)) fit$dist$name else fit$dist
   )
 }
-
-# The coefficient table without the whole object, or NULL where that needs the whole object.
-# Anything unusual (a warning, an error, an aliased term) is left to coxph() and survreg() too.
-lean_fit <- function(model, name, options) {
-  options <- call_options(options)
-  fit <- tryCatch(
-    if (name == "coxph") lean_coxph(model, options) else lean_survreg(model, options),
-    warning = function(condition) NULL, error = function(condition) NULL
-  )
-  if (length(fit$coefficients) && all(is.finite(c(fit$coefficients, fit$var, fit$loglik)))) {
-    describe_fit(fit, model)
-  }
-}
-
-lean_coxph <- function(model, options) {
-  ties <- c(options$ties, "efron")[1]
-  weights <- kept(model, model$frame[["(weights)"]])
-  is_robust <- !all(names(model$columns) == "weights") || has_special(model, "cluster") ||
-    any(weights %% 1 != 0)
-  if (!is_plain_cox(model) || is_robust || ties == "exact" ||
-        !all(names(options) %in% c("ties", control_options))) {
-    return(NULL)
-  }
-  control <- do.call(survival::coxph.control, options[names(options) %in% control_options])
-  fit_cox_design(cox_design(model, control$timefix), ties, control = control)
-}
-
-lean_survreg <- function(model, options) NULL
 
 printout <- function(object, ...) {
   paste(utils::capture.output(print(object, ...)), collapse = "\n")

@@ -35,7 +35,7 @@ log_rank_test <- function(model, options) {
   test <- run_model(model, "survdiff", options)
   total <- function(x) if (is.matrix(x)) rowSums(x) else x
   c(describe_rows(model), list(
-    groups = gsub(" +(, |$)", "\\1", if (is.null(names(test$n))) "all" else names(test$n)),
+    groups = group_labels(if (is.null(names(test$n))) "all" else names(test$n), model),
     n = as.numeric(test$n), observed = total(test$obs), expected = total(test$exp),
     var = as.numeric(test$var), chisq = test$chisq,
     df = max(1, sum(total(test$exp) > 0) - 1), text = printout(test)
@@ -46,7 +46,8 @@ analysis_of_deviance <- function(fits, models) {
   first <- fits[[1]]
   if (length(fits) == 1 && inherits(first, "survreg")) {
     # anova.survreg() refits, and a smaller model would take back the rows with missing values.
-    first$call$subset <- rep_len(models[[1]]$keep, nrow(environment(first$terms)$data))
+    first$call$subset <- models[[1]]$keep
+    first$call$data <- models[[1]]$data
     fits[[1]] <- first
   }
   for (fit in fits[-1]) {
@@ -59,13 +60,12 @@ analysis_of_deviance <- function(fits, models) {
     }
   }
   names(fits) <- paste0("fit", seq_along(fits))
-  # anova.survreg() looks for `data` where anova() was called.
   scope <- list2env(fits, parent = environment(first$terms))
   table <- eval(as.call(c(quote(anova), lapply(names(fits), as.name))), scope)
   is_cox <- inherits(first, "coxph")
   data.frame(
     term = rownames(table), loglik = if (is_cox) table$loglik else table$`-2*LL` / -2,
-    statistic = abs(if (is_cox) table$Chisq else table$Deviance), df = abs(table$Df),
+    statistic = abs(if (is_cox) table$Chisq else table$Deviance), df = abs(as.numeric(table$Df)),
     p_value = table[[ncol(table)]]
   )
 }
@@ -121,12 +121,20 @@ concordance_of_model <- function(model, options) {
 
 # `scored` is the new data as a model of its own, so its outcome has passed the same checks.
 concordance_on <- function(fit, model, options, scored = NULL) {
+  if (inherits(fit, "coxphms") || !is.null(attr(fit$terms, "specials")$tt)) {
+    if (length(options) || !is.null(scored)) {
+      option_error("A multi-state or tt() model has only the concordance of its own fit.")
+    }
+    own <- fit$concordance
+    return(list(concordance = own[["concordance"]], var = own[["std"]]^2, counts = own[1:5]))
+  }
   if (is.null(scored)) {
     return(describe_concordance(do.call(survival::concordance, c(list(quote(fit)), options))))
   }
   is_cox <- inherits(fit, "coxph")
   ready <- with_new_data(unpadded(fit), model, scored$raw)
-  score <- predict_on(ready$fit, model, ready$data, c(list(type = "lp", se.fit = FALSE), if (is_cox) list(reference = "sample")))
+  options_of_score <- c(list(type = "lp", se.fit = FALSE), usable_centring(fit))
+  score <- predict_on(ready$fit, model, ready$data, options_of_score)
   strata <- stratum_labels(ready$fit, ready$data)
   scored$keep <- scored$keep & !is.na(score) & !is.na(strata)
   if (!any(scored$keep)) data_error("No row of the new data is complete.")

@@ -37,7 +37,7 @@ predictions_of <- function(fit, model, newdata, type, se_fit, options) {
     fit <- ready$fit
     newdata <- ready$data
   }
-  found <- predict_on(fit, model, newdata, c(options, type = type, se.fit = se_fit))
+  found <- predict_on(fit, model, newdata, c(list(type = type, se.fit = se_fit), options))
   lapply(if (se_fit) found[c("fit", "se.fit")] else list(fit = found), without_row_names)
 }
 
@@ -50,15 +50,24 @@ call_predict <- function(fit, newdata, options) {
   do.call(stats::predict, arguments)
 }
 
+has_strata_and_frailty <- function(fit) {
+  !is.null(fit$frail) && !is.null(attr(fit$terms, "specials")$strata)
+}
+
 predict_coxph <- function(fit, model, newdata, options) {
-  if (!is.null(fit$frail) && !is.null(attr(fit$terms, "specials")$strata) &&
-        !identical(options$reference, "sample") && options$type != "terms") {
+  if (has_strata_and_frailty(fit) && options$type != "terms" &&
+        !identical(options$reference, "sample")) {
     option_error(
       "survival cannot centre a fit with both strata and frailty within strata. ",
       "Pass reference=\"sample\"."
     )
   }
+  if (inherits(fit, "coxphms")) {
+    return(predict_transitions(fit, newdata, options))
+  }
   if (is.null(newdata)) {
+    # With a frailty, predict() forgets which rows were dropped before it rebuilds their frame.
+    if (!is.null(fit$frail)) fit$model <- stats::model.frame(fit)
     return(call_predict(fit, NULL, options))
   }
   if (options$type %in% c("expected", "survival")) {
@@ -67,6 +76,32 @@ predict_coxph <- function(fit, model, newdata, options) {
   }
   on_complete_rows(fit, newdata, options)
 }
+
+# A column for each transition.
+predict_transitions <- function(fit, newdata, options) {
+  if (isTRUE(options$se.fit) || !options$type %in% c("lp", "risk")) {
+    option_error(
+      "For a multi-state model survival predicts only \"lp\" and \"risk\", with no standard ",
+      "errors. pb.survfit(fit, newdata=...) gives the probability of each state."
+    )
+  }
+  options$reference <- c(options$reference, "sample")[1]
+  if (is.null(newdata)) {
+    return(call_predict(fit, NULL, options))
+  }
+  complete <- stats::complete.cases(newdata)
+  found <- call_predict(fit, newdata[complete, , drop = FALSE], options)
+  found[match(seq_along(complete), which(complete)), , drop = FALSE]
+}
+
+fitted_values <- function(fit, model) {
+  has_se <- length(fit$coefficients) > 0 && is.null(fit$frail) && !inherits(fit, "coxphms")
+  found <- predictions_of(fit, model, NULL, "lp", has_se, usable_centring(fit))
+  if (!has_se) found$se.fit <- rep(NA_real_, NROW(found$fit))
+  found
+}
+
+usable_centring <- function(fit) if (has_strata_and_frailty(fit)) list(reference = "sample")
 
 # predict() does not use the status, but needs Surv() to accept it.
 with_event_status <- function(fit) {
@@ -134,6 +169,9 @@ with_offset <- function(found, fit, newdata, options) {
 
 # S(t) for each row and time.
 survival_matrix <- function(fit, model, newdata, times) {
+  if (inherits(fit, "coxphms")) {
+    option_error("For a multi-state model, use pb.survfit(fit, newdata=...).at(times).")
+  }
   cells <- nrow(newdata) * length(times)
   check_limit(
     cells, model$limits, "max_cells", paste("The table would hold", count_text(cells), "numbers"),

@@ -71,7 +71,28 @@ prepare_columns <- function(model) {
       model <- add_step(model, bquote(.(column_of(name)) <- as.numeric(.(column_of(name)))))
     }
   }
+  if (model$purpose %in% c("curves", "groups")) model <- with_odd_names_wrapped(model)
   differences_in_days(model)
+}
+
+# survfit() and survdiff() look a group up by its label, which fails for a name in backquotes.
+with_odd_names_wrapped <- function(model) {
+  model$formula[[3]] <- rewrite_variables(model$formula[[3]], function(variable) {
+    is_odd <- is.name(variable) && make.names(variable) != as.character(variable)
+    if (is_odd) call("I", variable) else variable
+  })
+  model
+}
+
+# Takes off that wrapping, and the spaces with which R pads its labels.
+group_labels <- function(labels, model) {
+  for (variable in right_variables(model)) {
+    if (is_call_to(variable, "I") && is.name(variable[[2]])) {
+      parts <- gregexpr(paste0(formula_text(variable), "="), labels, fixed = TRUE)
+      regmatches(labels, parts) <- paste0(as.character(variable[[2]]), "=")
+    }
+  }
+  gsub(" +(, |$)", "\\1", labels)
 }
 
 prepare_text <- function(model, name, is_category) {
@@ -163,7 +184,8 @@ wanted_levels <- function(variable, value, model) {
   value <- as.factor(value)
   # In a multi-state model a row that misses one transition's covariate still counts for others.
   rows <- if (length(model$transitions)) model$chosen else model$keep
-  used <- levels(value)[tabulate(value[rows], nlevels(value)) > 0]
+  used <- levels(value)
+  if (model$purpose %in% regressions) used <- used[tabulate(value[rows], nlevels(value)) > 0]
   if (made_from_text) text_order(used) else used
 }
 

@@ -8,6 +8,8 @@
 #   frame, y              the model frame of all rows; the outcome of the kept rows
 #   purpose               "hazard", "log_time", "real_line", "curves", "groups", "numeric" or "data"
 
+regressions <- c("hazard", "log_time", "real_line")
+
 prepare_model <- function(formulas, data, columns, subset, purpose, limits) {
   parsed <- lapply(formulas, parse_formula)
   model <- list(
@@ -79,7 +81,7 @@ with_frame <- function(model) {
   has_missing <- vapply(model$frame, function(column) anyNA(unclass(column)), NA)
   complete <- if (any(has_missing)) stats::complete.cases(model$frame[has_missing]) else TRUE
   model$keep <- rep_len(complete & model$chosen, nrow(model$data))
-  if (!any(model$keep)) {
+  if (!any(model$keep) && model$purpose != "data") {
     data_error(
       "No row is complete. Values are missing in: ", toString(names(model$frame)[has_missing]), "."
     )
@@ -108,7 +110,7 @@ check_values <- function(model) {
       "A weight is ", if (!allows_zero) "zero or ", "negative. Correct or leave out these rows."
     )
   }
-  for (name in names(model$frame)[-1]) {
+  for (name in if (model$purpose != "data") names(model$frame)[-1]) {
     values <- .subset2(model$frame, name)
     if (is.double(values) && !is.finite(sum(unclass(values), na.rm = TRUE))) {
       infinite <- rowSums(is.infinite(as.matrix(values))) > 0

@@ -1,5 +1,7 @@
 # The worker's side of the bridge: evaluate a request, and keep objects between requests.
 
+store <- utils::hashtab()
+
 start_serving <- function(folder) {
   compiler::enableJIT(0) # compiling these vectorised functions costs more than it saves
   for (package in c("methods", "datasets", "utils", "grDevices", "graphics", "stats", "splines")) {
@@ -19,7 +21,6 @@ start_serving <- function(folder) {
     eval(parse(file, encoding = "UTF-8"), scripts)
   }
   rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
-  scripts$store <- utils::hashtab()
   scripts
 }
 

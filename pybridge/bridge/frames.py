@@ -47,9 +47,19 @@ def as_pandas(data: Any, columns: list[str] | None = None) -> pd.DataFrame:
         if not all(isinstance(name, str) for name in copy.columns.tolist()):
             copy.columns = pd.Index(column_names(copy))
         return copy
-    table = _foreign_frame(data).lazy().select(wanted).collect().to_arrow()
+    return _from_foreign(_foreign_frame(data).lazy().select(wanted).collect())
+
+
+def _from_foreign(frame: Any) -> pd.DataFrame:
+    import narwhals
+
+    if frame.implementation.is_polars():
+        # Unlike its Enum, Polars's Categorical lists values as it met them: no order of the user's.
+        frame = frame.with_columns(
+            narwhals.selectors.by_dtype(narwhals.Categorical).cast(narwhals.String)
+        )
     # Nullable integers, since NumPy's would turn an id with a missing value into a float.
-    converted: pd.DataFrame = table.to_pandas(types_mapper=_nullable_integer)
+    converted: pd.DataFrame = frame.to_arrow().to_pandas(types_mapper=_nullable_integer)
     return converted.copy()
 
 

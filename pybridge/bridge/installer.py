@@ -151,9 +151,8 @@ class _Reporter(rattler.InstallerReporter):
 def _link(runtime: ManagedRuntime, records: list[rattler.RepoDataRecord]) -> None:
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
-        linking = rattler.install(
-            records, runtime.prefix, cache_dir=home() / "downloads", reporter=_Reporter(progress)
-        )
+        reporter = _Reporter(progress)  # type: ignore[abstract]  # the other hooks do nothing
+        linking = rattler.install(records, runtime.prefix, home() / "downloads", reporter=reporter)
         _wait_for(linking, runtime)
 
 

@@ -42,12 +42,14 @@ def column_to_r(column: "pd.Series[Any]", name: str) -> Vector | Call:
     if isinstance(dtype, pd.CategoricalDtype):
         return _factor(column, name)
     if isinstance(dtype, pd.SparseDtype):
-        return column_to_r(column.sparse.to_dense(), name)
+        return column_to_r(column.astype(dtype.subtype), name)
     if isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "biuf":
-        plain = column.array.__arrow_array__().to_pandas()  # type: ignore[attr-defined]
+        plain = column.array.__arrow_array__().to_pandas()
         return column_to_r(plain, name)
     if dtype.kind in "biuf":
-        values = column.to_numpy(dtype=dtype.numpy_dtype, na_value=dtype.type(0))  # type: ignore[union-attr]
+        values = column.to_numpy(
+            dtype=dtype.numpy_dtype, na_value=False if dtype.kind == "b" else 0
+        )  # type: ignore[union-attr]
         return numbers_to_r(values, name, column.isna().to_numpy())
     if dtype.kind in "mM":
         return _times(column)

@@ -29,7 +29,7 @@ def _with_row_names(value: Any) -> Any:
     if not isinstance(value, pd.DataFrame) or not value.index.is_unique or value.index.hasnans:
         return value
     index = value.index
-    integers = index.inferred_type == "integer" and len(index) and abs(index).max() < 2**31
+    integers = index.inferred_type == "integer" and len(index) and np.abs(index).max() < 2**31
     if integers or index.inferred_type == "string":
         return Call("attr<-", value, "row.names", index)
     return value

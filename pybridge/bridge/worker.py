@@ -5,6 +5,7 @@ that many bytes. A request is one frame; a reply is R's answer, then what R prin
 wrote to its error stream. The first reply is unasked, and says that R is ready.
 """
 
+import contextlib
 import os
 import shutil
 import signal
@@ -103,8 +104,6 @@ def serve(scripts: str, scratch: str) -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with contextlib.suppress(BrokenPipeError, struct.error):  # the parent left in mid-message
         serve(*sys.argv[1:])
-    except (BrokenPipeError, struct.error):
-        pass  # the parent went away in the middle of a message
     leave(sys.argv[2])

@@ -12,7 +12,7 @@ from pybridge.bridge import call
 
 def _read(name: str) -> pd.DataFrame:
     with (files(__name__) / f"{name}.csv").open(encoding="utf-8") as file:
-        return pd.read_csv(file, float_precision="round_trip")
+        return pd.read_csv(file)
 
 
 def whas500() -> pd.DataFrame:

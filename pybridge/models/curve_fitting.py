@@ -132,13 +132,12 @@ def _shared_fields(
         for row, stratum in zip(keys["row"].tolist(), keys["stratum"].tolist(), strict=True)
     ]
     columns = {"curve": pd.Series(labels), "state": keys["state"]}
+    in_order = {name: pd.Categorical(v, v.dropna().unique()) for name, v in columns.items()}
     level = described["conf_level"]
     return {
         "versions": versions(),
         "method": described["method"].item(),
         "conf_level": None if level is None else level.item(),
         "_curves": curves,
-        "_keys": pd.DataFrame({
-            name: pd.Categorical(values, values.dropna().unique()) for name, values in columns.items()
-        }),
-    }  # fmt: skip
+        "_keys": pd.DataFrame(in_order),
+    }

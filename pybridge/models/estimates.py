@@ -78,7 +78,7 @@ class Estimates:
 
 def _named_contrasts(contrasts: Any) -> dict[str, Weights]:
     if isinstance(contrasts, pd.DataFrame):
-        return {str(name): dict(row.dropna()) for name, row in contrasts.iterrows()}  # type: ignore[arg-type]
+        return {str(name): dict(row.dropna()) for name, row in contrasts.iterrows()}
     if not isinstance(contrasts, Mapping):
         raise OptionError('A contrast maps terms to weights, as in {"a": 1, "b": -1}.')
     if all(isinstance(weights, Mapping) for weights in contrasts.values()):

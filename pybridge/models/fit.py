@@ -86,7 +86,7 @@ class Fit(Result):
 
     @strict_arguments
     def tidy(self, exponentiate: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-        """A row for each parameter. `exponentiate` turns the estimate and its limits into ratios."""
+        """A row for each parameter. `exponentiate` makes ratios of the estimate and its limits."""
         return self.estimates.tidy(exponentiate, conf_level)
 
     @strict_arguments
@@ -119,10 +119,22 @@ class Fit(Result):
         return pd.DataFrame([row])
 
     def augment(self) -> pd.DataFrame:
-        """The columns used, with `.fitted` (the linear predictor), `.se_fit` and `.resid`."""
-        fitted = self.predict(type="lp", se_fit=True)
-        added = {".fitted": fitted["fit"], ".se_fit": fitted["se_fit"], ".resid": self.residuals()}
-        return self.data.assign(**{name: values.to_numpy() for name, values in added.items()})
+        """The columns used, with `.fitted` (the linear predictor), `.se_fit` and `.resid`.
+
+        A multi-state model repeats the rows for each `.transition`.
+        """
+        data, residuals = self.data, self.residuals()
+        found = call("fitted_values", self.r_object, self.specification.r_object)
+        fitted = self._per_row(found["fit"], "lp")
+        if isinstance(fitted, pd.DataFrame):
+            blocks = [
+                data.assign(
+                    **_augmented(fitted[name], np.nan, residuals[name]), **{".transition": name}
+                )
+                for name in residuals
+            ]
+            return pd.concat(blocks)
+        return data.assign(**_augmented(fitted, self.rows.spread(found["se.fit"]), residuals))
 
     def summary(self) -> Printout:
         """R's own printout, followed by how the data was read and any warnings."""
@@ -130,9 +142,6 @@ class Fit(Result):
         return Printout("\n".join([text.rstrip(), "", *self._caveats(), *self._provenance()]))
 
     def residuals(self) -> PerRow:
-        raise NotImplementedError
-
-    def predict(self, *, type: str, se_fit: bool) -> PerRow:
         raise NotImplementedError
 
     @strict_arguments
@@ -276,6 +285,10 @@ class Fit(Result):
 
 # Residuals with a column for each parameter. R makes a vector of one column; a frame stays a frame.
 BY_PARAMETER = {"score", "schoenfeld", "scaledsch", "dfbeta", "dfbetas"}
+
+
+def _augmented(fitted: PerRow, se_fit: Any, residuals: PerRow) -> dict[str, Any]:
+    return {".fitted": fitted.to_numpy(), ".se_fit": se_fit, ".resid": residuals.to_numpy()}
 
 
 def checked_times(times: Any) -> Any:

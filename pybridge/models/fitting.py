@@ -19,7 +19,9 @@ def run_fit(kind: type[F], specification: Specification, options: Mapping[str, A
     arguments = specification.r_object, kind.r_function, fit_options(given)
     index = specification.snapshot.index
     reply = evaluate(Call("lean_fit", *arguments), index)
-    whole = RObject(Call("fit_model", *arguments), quiet=reply.value is not None)
+    # Made later, the whole fit would only repeat the warnings that the user has just had.
+    repeats = reply.value is not None and bool(reply.warnings)
+    whole = RObject(Call("fit_model", *arguments), quiet=repeats)
     if reply.value is None:
         reply = evaluate(Call("describe_fit", whole, specification.r_object), index, reply.warnings)
     return build_fit(kind, specification, whole, reply.value, index, reply.warnings, given)

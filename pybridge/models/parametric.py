@@ -11,7 +11,7 @@ from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.models.fit import Fit, PerRow
 from pybridge.models.fitting import run_fit
 from pybridge.models.specification import Purpose, specify
-from pybridge.models.weibull_hazards import WeibullHazards, weibull_hazards
+from pybridge.models.weibull_hazards import WeibullHazards, as_hazards
 
 LOG_TIME = ("weibull", "exponential", "rayleigh", "lognormal", "loggaussian", "loglogistic")
 REAL_LINE = ("extreme", "logistic", "gaussian", "t")
@@ -72,7 +72,7 @@ class SurvregFit(Fit):
         check_choice("dist", self.dist, ("weibull", *FIXED_SCALE))
         if isinstance(self._scale, pd.Series):
             raise OptionError("With a scale for each stratum, the hazards are not proportional.")
-        return weibull_hazards(self.formula, self.estimates, self._scale, self._scale_terms == 1)
+        return as_hazards(self.formula, self.estimates, self._scale, self._scale_terms == 1)
 
     def plot(self, **options: Any) -> Any:
         """A forest plot of the effects."""

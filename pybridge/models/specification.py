@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pybridge import files
 from pybridge.bridge import Call, RObject, as_pandas, call, column_names, current_settings
 from pybridge.errors import DataError, OptionError
 
@@ -45,6 +46,8 @@ def specify(
             raise OptionError(f"`{role}` takes {what}, not a {type(value).__name__}.")
     named = {role: name for role, name in columns.items() if name is not None}
     texts = tuple(map(str, formulas))
+    if isinstance(data, pd.DataFrame) and data.attrs:
+        data = files.with_status_codes(data, " ".join(texts), subset)
     required, optional = names_in(texts, () if subset is None else (subset,))
     snapshot = take_columns(data, [*required, *named.values(), *also], optional)
     limits = Call("list", **vars(current_settings()))

@@ -45,9 +45,7 @@ class WeibullHazards(Displayed):
         return [f"Shape {self.shape:.4g} (standard error {self.shape_se:.4g})."]
 
 
-def weibull_hazards(
-    formula: str, aft: Estimates, scale: float, is_estimated: bool
-) -> WeibullHazards:
+def as_hazards(formula: str, aft: Estimates, scale: float, is_estimated: bool) -> WeibullHazards:
     """Each coefficient becomes -coefficient / scale, and the log shape is -log(scale)."""
     values = -aft.values / scale
     jacobian = -np.eye(len(values)) / scale

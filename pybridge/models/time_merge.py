@@ -1,0 +1,70 @@
+"""Build (start, stop] data from events and measurements."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from pybridge.bridge import Call, as_pandas, call
+from pybridge.errors import OptionError, check_names
+from pybridge.models.reshape import carry_columns
+from pybridge.models.specification import names_in, take_columns
+
+OPTIONS = ("idname", "tstartname", "tstopname", "delay", "na_rm", "tdcstart")
+KINDS = ("event(", "cumevent(", "tdc(", "cumtdc(")
+
+
+def tmerge(
+    data1: Any,
+    data2: Any,
+    id: str,
+    *,
+    tstart: str | float | None = None,
+    tstop: str | float | None = None,
+    options: Mapping[str, Any] | None = None,
+    **terms: str,
+) -> pd.DataFrame:
+    """Add events and time-dependent covariates from `data2` to `data1`, as R's `tmerge` does.
+
+    Each new column is R code on `data2`, as in `death="event(futime, status)"`. The first call
+    sets the span of follow-up. The result's `.attrs` carry what later calls need, and R's counts
+    of where the new times fell: `pd.DataFrame(result.attrs["tcount"]).T`.
+    """
+    options = dict(options or {})
+    check_names("tmerge's options", options, OPTIONS)
+    for name, code in terms.items():
+        if not isinstance(code, str) or not code.lstrip().startswith(KINDS):
+            raise OptionError(
+                f"{name}={code!r} is not a new column: one of {', '.join(k + '...)' for k in KINDS)}"
+                " as text. The other arguments are data1, data2, id, tstart, tstop and options."
+            )
+    span = {k: str(v) for k, v in {"tstart": tstart, "tstop": tstop}.items() if v is not None}
+    required, optional = names_in((), (*terms.values(), *span.values()))
+    updates = take_columns(data2, [id, *required], optional)
+    source = as_pandas(data1)
+    memory = source.attrs.get("tmerge")
+    own = [id] if memory is None else [*memory["names"].values(), *memory["events"]]
+    base = take_columns(source, own, terms)
+    r_options = {name.replace("_", "."): value for name, value in options.items()}
+    found = call(
+        "merge_in_time",
+        base,
+        updates,
+        id,
+        Call("list", **terms),
+        Call("list", **span),
+        r_options,
+        memory,
+    )
+    pieces = found["rows"].drop(columns=[id] if memory is None else own[:1])
+    merged = carry_columns(source, pieces).reset_index(drop=True)
+    merged.attrs = {
+        **source.attrs,
+        "tmerge": {
+            "names": {role: name.item() for role, name in found["names"].items()},
+            "events": found["events"].tolist(),
+            "covariates": found["covariates"].tolist(),
+        },
+        "tcount": {**source.attrs.get("tcount", {}), **found["counts"].T.to_dict()},
+    }
+    return merged

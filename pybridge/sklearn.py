@@ -1,0 +1,113 @@
+"""Cox and parametric models as scikit-learn estimators. Needs the `sklearn` extra.
+
+`y` is a frame or array of (time, event) columns, or scikit-survival's structured array.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from pybridge.bridge import as_pandas
+from pybridge.errors import DataError
+from pybridge.models import Fit, concordance, coxph, survreg
+
+TIME, EVENT, WEIGHT = ".time", ".event", ".weight"
+
+
+def _features(x: Any) -> pd.DataFrame:
+    if hasattr(x, "columns") or hasattr(x, "column_names"):
+        return as_pandas(x)
+    array = np.asarray(x.toarray() if hasattr(x, "toarray") else x)
+    if array.ndim != 2:
+        raise DataError("X must have a row for each subject and a column for each feature.")
+    return pd.DataFrame(array).add_prefix("x")
+
+
+def _with_outcome(x: Any, y: Any, sample_weight: Any) -> pd.DataFrame:
+    features, outcome = _features(x), pd.DataFrame(y)
+    if outcome.shape != (len(features), 2):
+        raise DataError("y must have two columns, time and event, and a row for each row of X.")
+    time, event = outcome.iloc[:, 0], outcome.iloc[:, 1]
+    if time.dtype.kind == "b":  # scikit-survival's order
+        time, event = event, time
+    weights = {} if sample_weight is None else {WEIGHT: np.asarray(sample_weight)}
+    # The status keeps its name, so that one named `censored` is questioned here too.
+    return features.assign(**{TIME: time.array, _event_name(y): event.array, **weights})
+
+
+def _event_name(y: Any) -> str:
+    names = [str(name).lower() for name in pd.DataFrame(y).columns]
+    return ".censored" if {"cnsr", "censored"} & set(names) else EVENT
+
+
+class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
+    terms: str
+
+    def _run(self, formula: str, data: pd.DataFrame, weights: str | None) -> Fit:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
+        """Fit in R. The pybridge result is `fit_`."""
+        data = _with_outcome(X, y, sample_weight)
+        formula = f"Surv({TIME}, {_event_name(y)}) ~ {self.terms}"
+        self.fit_ = self._run(formula, data, None if sample_weight is None else WEIGHT)
+        self.coef_ = self.fit_.coef
+        self.n_features_in_ = np.shape(X)[1]
+        return self
+
+    def _checked(self, x: Any) -> Any:
+        check_is_fitted(self)
+        if not hasattr(x, "columns") and np.shape(x)[1:] != (self.n_features_in_,):
+            raise DataError(f"X must have {self.n_features_in_} columns, as it had in fit().")
+        return x
+
+    def _predict(self, x: Any, **options: Any) -> NDArray[np.float64]:
+        rows = _features(self._checked(x))
+        model: Any = self.fit_
+        return np.asarray(model.predict(rows, **options), dtype=float)
+
+    def predict_survival(self, X: Any, times: Sequence[float]) -> NDArray[np.float64]:  # noqa: N803
+        """Survival for each row of `X` (rows) at each time (columns)."""
+        rows = _features(self._checked(X))
+        return self.fit_.survival(rows, times=times).to_numpy()
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
+        """Harrell's concordance, by R's `concordance`."""
+        data = _with_outcome(self._checked(X), y, sample_weight)
+        weights = None if sample_weight is None else WEIGHT
+        return concordance(self.fit_, newdata=data, weights=weights).concordance
+
+
+class CoxEstimator(_SurvivalEstimator):
+    """A Cox model. `terms` is the right side of an R formula; an array's columns are x0, x1, ..."""
+
+    def __init__(self, terms: str = ".", ties: str = "efron") -> None:
+        self.terms = terms
+        self.ties = ties
+
+    def _run(self, formula: str, data: pd.DataFrame, weights: str | None) -> Fit:
+        return coxph(formula, data, ties=self.ties, weights=weights)
+
+    def predict(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
+        """The linear predictor: higher means an earlier event."""
+        return self._predict(X, type="lp", reference="sample")
+
+
+class SurvregEstimator(_SurvivalEstimator):
+    """A parametric model, with any of `survreg`'s distributions."""
+
+    def __init__(self, terms: str = ".", dist: str = "weibull") -> None:
+        self.terms = terms
+        self.dist = dist
+
+    def _run(self, formula: str, data: pd.DataFrame, weights: str | None) -> Fit:
+        return survreg(formula, data, dist=self.dist, weights=weights)
+
+    def predict(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
+        """The median time: higher means a later event."""
+        return self._predict(X, type="quantile", p=0.5)

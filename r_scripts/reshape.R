@@ -1,0 +1,65 @@
+# Functions that cut follow-up into pieces. Each returns the source row of every piece, so that
+# Python can carry the other columns along with their own types.
+
+# The model's outcome, with the row number for its only covariate.
+with_row_numbers <- function(model, also = list()) {
+  model$data$.row <- seq_len(nrow(model$data))
+  model$formula[[3]] <- Reduce(function(left, right) call("+", left, right), also, quote(.row))
+  model
+}
+
+split_follow_up <- function(model, options) {
+  pieces <- run_model(with_row_numbers(model), "survSplit", options)
+  if (!is.null(options$episode)) pieces[[options$episode]] <- as.integer(pieces[[options$episode]])
+  pieces
+}
+
+fine_gray_rows <- function(model, options) {
+  states <- attr(model$y, "states")
+  if (is.null(states)) {
+    data_error("finegray() needs competing events: a categorical status, censoring level first.")
+  }
+  if (!is.null(options$etype) && !options$etype %in% states) {
+    option_error("etype=", listing(options$etype), " is not one of ", listing(states, Inf), ".")
+  }
+  strata <- Filter(function(variable) is_call_to(variable, "strata"), right_variables(model))
+  weights <- model$frame[["(weights)"]]
+  model$columns$weights <- NULL # with strata, finegray() would take them from the wrong rows
+  usable <- !is.na(model$frame[[1]]) &
+    stats::complete.cases(model$frame[c(1, attr(attr(model$frame, "terms"), "specials")$strata)])
+  model <- with_row_numbers(model, strata)
+  model$data <- model$data[usable & model$chosen, , drop = FALSE]
+  pieces <- run_model(model, "finegray", options)
+  weight <- paste0(options$prefix, "wt")
+  if (!is.null(weights)) pieces[[weight]] <- pieces[[weight]] * weights[pieces$.row]
+  if (any(!usable & model$chosen)) {
+    warning(sum(!usable & model$chosen), " rows with a missing outcome or stratum are left out.")
+  }
+  pieces
+}
+
+# `memory` is what an earlier call left: the names of its time, event and covariate columns.
+merge_in_time <- function(base, updates, id, terms, span, options, memory) {
+  in_days <- function(x) if (inherits(x, "difftime")) as.numeric(x, units = "days") else x
+  updates[] <- lapply(updates, in_days)
+  base$.row <- seq_len(nrow(base)) # also, tmerge() fails on a first frame of one column
+  if (!is.null(memory)) {
+    events <- stats::setNames(nm = as.character(memory$events))
+    censored <- function(x) if (is.factor(x)) levels(x)[1] else vector(typeof(x), 1)
+    attr(base, "tm.retain") <- list(
+      tname = memory$names, n = nrow(base), tdcvar = as.character(memory$covariates),
+      tevent = list(name = unname(events), censor = lapply(base[events], censored))
+    )
+    class(base) <- c("tmerge", "data.frame")
+  }
+  arguments <- lapply(c(terms, span), parse_one, what = "expression")
+  arguments$options <- if (length(options)) options
+  scope <- list2env(list(base = base, updates = updates), parent = formula_scope(NULL))
+  call <- as.call(c(quote(tmerge), quote(base), quote(updates), id = as.name(id), arguments))
+  merged <- eval(call, scope)
+  left <- attr(merged, "tm.retain")
+  list(
+    rows = merged, counts = attr(merged, "tcount"), names = left$tname,
+    events = as.character(left$tevent$name), covariates = as.character(left$tdcvar)
+  )
+}
