@@ -1,0 +1,84 @@
+"""What another program reports, and the conventions under which it may have been computed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Changes = Mapping[str, Any]
+
+
+class UnsupportedError(Exception):
+    """One side has no such model or quantity. It becomes a row of the result, and is not raised."""
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Convention:
+    """One way to depart from R. `changes` tell a `Reference` how to follow it."""
+
+    cause: str
+    setting: str
+    changes: Changes
+
+    def __init__(self, cause: str, setting: str = "", **changes: Any) -> None:
+        vars(self).update(cause=cause, setting=setting, changes=changes)
+
+
+def changes_of(conventions: Iterable[Convention]) -> dict[str, Any]:
+    return {name: value for each in conventions for name, value in each.changes.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """A quantity as the other program gives it."""
+
+    quantity: str
+    values: "pd.Series[Any] | pd.DataFrame"
+    """Numbers, or printed text. The labels say which term, row, curve or time each is."""
+    conventions: Sequence[Convention] = ()
+    """Those that bear on this quantity alone."""
+    has_gaps: bool = False
+    """Whether NaN means that the program gives no value there."""
+    setting: str = ""
+    """What the peer had to be told, to fit R's model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A claim that is yet to be computed, so that a failure costs this quantity alone."""
+
+    quantity: str
+    compute: Callable[[], Any]
+    conventions: Sequence[Convention] = ()
+    has_gaps: bool = False
+
+
+Reference = Callable[[Claim, Changes], Floats]
+"""R's values in the shape of a claim: the result's own if there are no changes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    """Claims that come from one computation, and so must share its conventions."""
+
+    reference: Reference
+    claims: Sequence[Claim | Attempt]
+    hypotheses: Sequence[Sequence[Convention]] = field(default=((),))
+    """The sets of conventions that it may have had, simplest first. A peer's is known."""
+
+
+def single(value: Any, label: str = "") -> "pd.Series[float]":
+    return pd.Series([float(value)], index=[label])
+
+
+def steps(curves: Iterable[tuple[int, Any, Any]]) -> "pd.Series[float]":
+    """Step functions, each given as its number, times and values, as one claim's values."""
+    parts = {
+        key: pd.Series(np.asarray(values, float), index=np.asarray(times, float))
+        for key, times, values in curves
+    }
+    return pd.concat(parts, names=["curve", "time"])

@@ -1,0 +1,76 @@
+"""R's side of a Cox fit's by-products: baseline hazard, residuals and the PH test."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge import RObject, call
+from pybridge.models import CoxFit, Fit
+from pybridge.verification.claims import Changes, Claim, Floats
+from pybridge.verification.fit_reference import RERUN, FitReference
+from pybridge.verification.reruns import how
+
+RESIDUALS = {
+    "martingale residuals": "martingale",
+    "deviance residuals": "deviance",
+    "Schoenfeld residuals": "schoenfeld",
+    "score residuals": "score",
+    "dfbeta residuals": "dfbeta",
+}
+# What a peer does differently once it has its coefficients, and the change that follows it in R.
+AFTERWARDS = {"then_ties": "ties", "then_entry": "entry", "then_order": "order"}
+
+
+class CoxReference(FitReference):
+    def _values(self, claim: Claim, changes: Changes) -> Floats:
+        if claim.quantity == "baseline hazard":
+            options = how(changes, "ctype", "centre", "before")
+            run, items = self._afterwards(changes), items_of(claim.values.index)
+            return np.asarray(call("verified_baseline", run, self.model, items, options))
+        if claim.quantity in RESIDUALS:
+            return self._residuals(RESIDUALS[claim.quantity], changes)
+        if claim.quantity == "PH test":
+            options = how(changes, "approximate", "ranks")
+            return np.asarray(call("verified_ph_test", self._run(changes), self.model, options))
+        if claim.quantity == "standard errors" and changes.keys() & AFTERWARDS:
+            fits = self._run(changes), self._afterwards(changes)
+            errors = call("verified_sandwich", *fits, self.model)
+            return self.pick(self.estimates(changes), errors, claim, changes)
+        return super()._values(claim, changes)
+
+    def _afterwards(self, changes: Changes) -> RObject:
+        """The model under the peer's later conventions, held at the coefficients of its fit."""
+        later = {name: changes[key] for key, name in AFTERWARDS.items() if key in changes}
+        if not later and "rescaled" not in changes:
+            return self._run(changes)
+        coefficients = self._fitted(changes).estimates.values.copy()
+        coefficients[self._estimable] *= changes.get("rescaled", 1)
+        held = {**changes, **later, **self.held_at(coefficients)}
+        return self.reruns.get(held, *RERUN, "order")
+
+    @property
+    def _estimable(self) -> Any:
+        return ~np.isnan(self.fit.estimates.values)
+
+    def _residuals(self, kind: str, changes: Changes) -> Floats:
+        if kind == "dfbeta" and changes:
+            scores = self._residuals("score", {**changes, "weighted": True})
+            variance = self._describe(self._run(changes)).naive[self._estimable][:, self._estimable]
+            return np.asarray(scores * changes.get("rescaled", 1) @ variance)
+        options = how(changes, "weighted", "before")
+        found = call("verified_residuals", self._afterwards(changes), self.model, kind, options)
+        values = np.asarray(found).reshape(self.fit.n, -1)
+        return values if kind in ("martingale", "deviance") else values[:, self._estimable]
+
+
+def items_of(index: "pd.Index[Any]") -> dict[str, Floats]:
+    """The curves and times of step functions, for R."""
+    return {
+        "key": index.get_level_values(0).to_numpy(float),
+        "time": index.get_level_values(1).to_numpy(float),
+    }
+
+
+def reference_for(fit: Fit) -> FitReference:
+    return CoxReference(fit) if isinstance(fit, CoxFit) else FitReference(fit)

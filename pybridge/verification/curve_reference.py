@@ -1,0 +1,62 @@
+"""R's side of curves and log-rank tests."""
+
+from typing import Any
+
+import numpy as np
+
+from pybridge.bridge import call
+from pybridge.models import Curves, LogRankTest
+from pybridge.verification.claims import Changes, Claim, Floats
+from pybridge.verification.cox_reference import items_of
+from pybridge.verification.reruns import Reruns, how
+
+RERUN = ("conf_type", "conf_lower", "conf_int", "stype", "ctype", "robust", "timefix")
+PARTS = {
+    "survival": "surv",
+    "survival standard errors": "std.err",
+    "survival lower limits": "lower",
+    "survival upper limits": "upper",
+    "cumulative hazard": "cumhaz",
+}
+MEDIANS = {"median": "quantile", "median lower limit": "lower", "median upper limit": "upper"}
+
+
+class CurveReference:
+    """Claims name a curve by its number, or by its label if they are medians."""
+
+    def __init__(self, curves: Curves) -> None:
+        self.curves, self.reruns = curves, Reruns(curves)
+        self.labels: list[str] = curves.glance()["curve"].tolist()
+
+    def __call__(self, claim: Claim, changes: Changes) -> Floats:
+        index = claim.values.index
+        if claim.quantity == "rows":
+            counts = self.curves.glance()["n"]
+            return counts.to_numpy(float)[[self.labels.index(label) for label in index]]
+        if claim.quantity in MEDIANS:
+            return self._medians(claim, changes)
+        options = how(changes, "hazard_error", "zero_limits")
+        part, items = PARTS[claim.quantity], items_of(index)
+        return np.asarray(call("verified_curve", self._run(changes), part, items, options))
+
+    def _run(self, changes: Changes) -> Any:
+        is_own = not changes.keys() & RERUN
+        return self.curves.r_object if is_own else self.reruns.get(changes, *RERUN)
+
+    def _medians(self, claim: Claim, changes: Changes) -> Floats:
+        if changes.get("plateau") == "either":
+            start, end = (self._medians(claim, {**changes, "plateau": e}) for e in ("start", "end"))
+            return np.where(claim.values.to_numpy() == start, start, end)
+        options = how(changes, "plateau", "inverted", "zero_limits")
+        found = call("verified_median", self._run(changes), MEDIANS[claim.quantity], options)
+        return np.asarray(found, float)[[self.labels.index(label) for label in claim.values.index]]
+
+
+class LogRankReference:
+    def __init__(self, test: LogRankTest) -> None:
+        self.test, self.reruns = test, Reruns(test)
+
+    def __call__(self, claim: Claim, changes: Changes) -> Floats:
+        if not changes:
+            return np.array([self.test.chisq])
+        return np.asarray(call("[[", self.reruns.get(changes, "rho"), "chisq"))

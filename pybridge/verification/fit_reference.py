@@ -1,0 +1,136 @@
+"""R's side of a Cox or parametric fit: its estimates, rerun and converted as a convention asks."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge import RObject, call
+from pybridge.models import Fit, SurvregFit
+from pybridge.models.estimates import Estimates
+from pybridge.models.weibull_hazards import weibull_hazards
+from pybridge.verification.claims import Changes, Claim, Floats, UnsupportedError
+from pybridge.verification.reruns import Reruns, how
+from pybridge.verification.terms import Terms
+
+RERUN = ("ties", "robust", "timefix", "entry", "init", "iter_max", "maxiter")
+SAME_LIKELIHOOD = 1e-10
+NEAR_MAXIMUM = 0.005
+"""In log-likelihood: no estimate is then more than a tenth of a standard error from R's."""
+
+
+class Stop(NamedTuple):
+    """Where a peer's optimiser stopped, in R's parameters."""
+
+    coefficients: "pd.Series[float]"
+    log_scales: tuple[float, ...]
+    loglik: float
+
+
+class Fitted(NamedTuple):
+    estimates: Estimates
+    naive: Floats
+    loglik: float
+
+
+class FitReference:
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.reruns, self.terms = fit, Reruns(fit), Terms(fit)
+        self.model = self.reruns.model
+        self.size = len(fit.coef)
+        self._described: dict[RObject, Fitted] = {}
+
+    def __call__(self, claim: Claim, changes: Changes) -> Floats:
+        if changes and not self._is_reproducible:
+            raise UnsupportedError("a rerun of the fit does not give its own estimates.")
+        counts = {"terms": self.fit.coef.count(), "rows": self.fit.n, "events": self.fit.nevent}
+        if claim.quantity in counts:
+            return np.array([counts[claim.quantity]], float)
+        return self._values(claim, self._at_stop(changes))
+
+    def _values(self, claim: Claim, changes: Changes) -> Floats:
+        if claim.quantity == "log-likelihood":
+            return np.array([self._fitted(changes).loglik])
+        if claim.quantity == "concordance":
+            if not changes:
+                return np.asarray(self.fit.glance()["concordance"], float)
+            options = how(changes, "no_entry", "no_weights")
+            return np.asarray(call("verified_concordance", self._run(changes), self.model, options))
+        estimates = self.estimates(changes)
+        values = estimates.std_errors if "standard error" in claim.quantity else estimates.values
+        if claim.quantity.startswith("log scale"):
+            return _sized(values[self.size :], claim)
+        return self.pick(estimates, values, claim, changes)
+
+    def pick(self, estimates: Estimates, values: Any, claim: Claim, changes: Changes) -> Floats:
+        """The values of the terms that the claim names, with NaN for any that R lacks."""
+        names = estimates.terms[: self.size]
+        positions = self.terms.positions(claim.values.index, names, changes.get("references", {}))
+        return np.append(np.asarray(values, float), np.nan)[positions]
+
+    def estimates(self, changes: Changes) -> Estimates:
+        estimates, naive, _ = self._fitted(changes)
+        if changes.get("naive"):
+            estimates = replace(estimates, covariance=naive)
+        if "references" in changes:
+            estimates = self.terms.recoded(estimates, changes["references"])
+        if changes.get("hazards") and isinstance(self.fit, SurvregFit):
+            is_estimated = len(estimates.terms) > self.size
+            estimates = weibull_hazards("", estimates, self.fit.scale, is_estimated).estimates
+        if changes.get("log_shape"):
+            signs = np.where(np.arange(len(estimates.terms)) < self.size, 1, -1)
+            estimates = replace(estimates, values=signs * estimates.values)
+        return estimates
+
+    def _run(self, changes: Changes) -> RObject:
+        is_own = not changes.keys() & RERUN
+        return self.fit.r_object if is_own else self.reruns.get(changes, *RERUN)
+
+    def _fitted(self, changes: Changes) -> Fitted:
+        if not changes.keys() & {*RERUN, "naive"}:
+            return Fitted(self.fit.estimates, self.fit.estimates.covariance, self.fit.loglik[1])
+        return self._describe(self._run(changes))
+
+    def _describe(self, run: RObject) -> Fitted:
+        if run not in self._described:
+            found = call("rerun_estimates", run)
+            own = self.fit.estimates
+            if len(found["estimates"]) != len(own.terms):
+                raise UnsupportedError("a rerun of the fit has other parameters.")
+            values = np.where(np.isnan(own.values), np.nan, found["estimates"])
+            covariance, naive = (found[k].reshape(own.covariance.shape) for k in ("var", "naive"))
+            estimates = Estimates(own.terms, values, covariance)
+            self._described[run] = Fitted(estimates, naive, float(found["loglik"][1]))
+        return self._described[run]
+
+    @cached_property
+    def _is_reproducible(self) -> bool:
+        """If not, a rerun would remove a difference that no convention made."""
+        again, own = self._describe(self.reruns.get({})).estimates, self.fit.estimates
+        return all(
+            np.allclose(first, second, rtol=1e-6, atol=1e-12, equal_nan=True)
+            for first, second in [(again.values, own.values), (again.std_errors, own.std_errors)]
+        )
+
+    def held_at(self, values: Any) -> dict[str, Any]:
+        """The changes that make R evaluate the model at these parameters, without a step."""
+        limit = "maxiter" if isinstance(self.fit, SurvregFit) else "iter_max"
+        return {"init": tuple(np.nan_to_num(values).tolist()), limit: 0}
+
+    def _at_stop(self, changes: Changes) -> Changes:
+        """Hold R where the peer stopped, if that is the same likelihood, all but at its top."""
+        if "stop" not in changes:
+            return changes
+        stop: Stop = changes["stop"]
+        coefficients = self.terms.in_r_coding(stop.coefficients, changes.get("references", {}))
+        held = {**changes, **self.held_at([*coefficients, *stop.log_scales])}
+        there, top = self._fitted(held).loglik, self._fitted(changes).loglik
+        if abs(there - stop.loglik) > SAME_LIKELIHOOD * abs(top) or top - there > NEAR_MAXIMUM:
+            return changes
+        return held
+
+
+def _sized(values: Floats, claim: Claim) -> Floats:
+    return values if len(values) == len(claim.values) else np.full(len(claim.values), np.nan)

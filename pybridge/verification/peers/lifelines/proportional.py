@@ -1,0 +1,167 @@
+"""lifelines' Cox models."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+import pandas as pd
+from lifelines import CoxPHFitter
+from lifelines.statistics import proportional_hazard_test
+
+from pybridge.errors import OptionError
+from pybridge.models import CoxFit
+from pybridge.verification import conventions as known
+from pybridge.verification.claims import Account, Attempt, Claim, Convention, single, steps
+from pybridge.verification.cox_reference import RESIDUALS, CoxReference
+from pybridge.verification.fit_reference import Stop
+from pybridge.verification.peers import shared
+from pybridge.verification.sample import Sample
+
+from .frames import NAME, UNWEIGHTED_PAIRS, covariate_frame, stopped_early
+
+CONVERGED = {"precision": 1e-14, "r_precision": 1e-15}
+
+AT_MEANS = Convention(
+    "The baseline is at the plain mean of every column; R keeps 0/1 columns at 0, and weights.",
+    "survfit(fit, newdata=those means)",
+    centre="means",
+)
+NO_ENTRY_AFTERWARDS = Convention(
+    "It ignores delayed entry once the coefficients are found.",
+    "Surv(stop, status), init=fit.coef, iter_max=0",
+    then_entry="ignored",
+)
+PAIRS_WITHOUT_ENTRY = Convention(
+    "Concordance ignores delayed entry.", "leave the entry times out of R's", no_entry=True
+)
+ROW_ORDER = Convention(
+    "Score residuals take tied times one by one, in row order.",
+    "break the ties in both programs",
+    then_order="rows",
+)
+WEIGHTED = Convention("The residuals are weighted.", "residuals(weighted=True)", weighted=True)
+APPROXIMATE_TEST = Convention(
+    "The test is Grambsch and Therneau's approximation.",
+    'cox_zph(fit, method="splus")',
+    approximate=True,
+)
+EVENT_RANKS = Convention(
+    "Time is the event's number, counted through strata and ties in row order.",
+    'transform="rank", where there are no ties, strata or censoring',
+    ranks=True,
+)
+
+
+def cox(fit: CoxFit, sample: Sample) -> Account:
+    sample.refuse(NAME, "offset")
+    if sample.entry is not None:
+        sample.refuse_if_large(NAME)
+    frame, _ = covariate_frame(sample)
+    frame = frame.assign(time=sample.time, status=sample.event)
+    columns = {"entry_col": "entry", "strata": "strata", "weights_col": "weights"}
+    given = {role: name for role, name in columns.items() if getattr(sample, name) is not None}
+    frame = frame.assign(**{name: getattr(sample, name) for name in given.values()})
+    options = {"duration_col": "time", "event_col": "status", "fit_options": CONVERGED, **given}
+    model = CoxPHFitter().fit(frame, **options)
+
+    def robust_errors() -> "pd.Series[float]":
+        sample.refuse_if_large(NAME)
+        cluster = None if sample.cluster is None else "cluster"
+        rows = frame.assign(cluster=sample.cluster) if cluster else frame
+        robust = CoxPHFitter().fit(rows, robust=True, cluster_col=cluster, **options)
+        return sample.by_term(robust.standard_errors_)
+
+    has_entry = sample.entry is not None
+    claims: Sequence[Claim | Attempt] = [
+        Claim("coefficients", sample.by_term(model.params_)),
+        Attempt("standard errors", robust_errors, _sandwich_conventions(has_entry))
+        if fit.robust
+        else Claim("standard errors", sample.by_term(model.standard_errors_)),
+        Claim("log-likelihood", single(model.log_likelihood_)),
+        _baseline(model),
+        _concordance(model),
+        *_diagnostics(model, frame, sample),
+    ]
+    return Account(CoxReference(fit), claims, [known.tie_handling(fit, "efron")])
+
+
+def _sandwich_conventions(has_entry: bool) -> list[Convention]:
+    return [*[NO_ENTRY_AFTERWARDS] * has_entry, ROW_ORDER]
+
+
+def _baseline(model: Any) -> Attempt:
+    def compute() -> "pd.Series[float]":
+        hazards = model.baseline_cumulative_hazard_
+        return steps((key, hazards.index, hazards[name]) for key, name in enumerate(hazards))
+
+    no_entry = [NO_ENTRY_AFTERWARDS] * (getattr(model, "entry_col", None) is not None)
+    return Attempt("baseline hazard", compute, [known.BRESLOW_BASELINE, AT_MEANS, *no_entry])
+
+
+def _concordance(model: Any) -> Attempt:
+    conventions = [UNWEIGHTED_PAIRS, PAIRS_WITHOUT_ENTRY]
+    return Attempt("concordance", lambda: single(model.concordance_index_), conventions)
+
+
+def _diagnostics(model: Any, frame: pd.DataFrame, sample: Sample) -> list[Attempt]:
+    @cache
+    def computed(kind: str) -> Any:
+        sample.refuse(NAME, "entry")
+        if kind not in ("martingale", "deviance"):
+            sample.refuse_if_large(NAME)
+        return model.compute_residuals(frame, kind)
+
+    def residuals(kind: str) -> Any:
+        found = computed("delta_beta" if kind == "dfbeta" else kind).reindex(frame.index)
+        return sample.by_row(found.get(kind, found))
+
+    def ph_test() -> "pd.Series[float]":
+        scaled = computed("scaled_schoenfeld")
+        test = proportional_hazard_test(model, frame, precomputed_residuals=scaled)
+        return sample.by_term(test.test_statistic)
+
+    unstandardised = Convention(
+        "Coefficients for standardised covariates are applied to the raw ones, which is a fault.",
+        "divide each covariate by its standard deviation first",
+        rescaled=sample.design.std().to_numpy(),
+    )
+    conventions = {
+        "martingale": [known.BRESLOW_RESIDUALS],
+        "deviance": [known.BRESLOW_RESIDUALS],
+        "schoenfeld": [],
+        "score": [unstandardised, ROW_ORDER, WEIGHTED],
+        "dfbeta": [unstandardised, ROW_ORDER],
+    }
+    attempts = [
+        Attempt(quantity, partial(residuals, kind), conventions[kind], has_gaps=True)
+        for quantity, kind in RESIDUALS.items()
+    ]
+    return [*attempts, Attempt("PH test", ph_test, [APPROXIMATE_TEST, EVENT_RANKS])]
+
+
+def read_cox(fit: CoxFit, model: Any) -> Account:
+    shared.require_fitted(model, "params_")
+    if getattr(model, "baseline_estimation_method", "breslow") != "breslow":
+        raise OptionError("This CoxPHFitter has a parametric baseline, so it is not R's Cox model.")
+    reference, coefficients = CoxReference(fit), model.params_
+    is_robust = bool(model.robust or getattr(model, "cluster_col", None))
+    variance = known.variance_kind(fit, is_robust)
+    if is_robust:
+        variance += _sandwich_conventions(model.entry_col is not None)
+    has_by_products = isinstance(model, CoxPHFitter)
+    events = model.event_observed
+    claims: Sequence[Claim | Attempt] = [
+        Claim("coefficients", coefficients),
+        Claim("standard errors", model.standard_errors_, variance),
+        Claim("log-likelihood", single(model.log_likelihood_)),
+        *([_baseline(model)] if has_by_products and not model.strata else []),
+        *([_concordance(model)] if has_by_products else []),
+        *shared.whole_model_claims(len(coefficients), len(events), int(events.sum())),
+    ]
+    conventions = [
+        *known.tie_handling(fit, "efron"),
+        known.UNTIED,
+        *reference.terms.reference_levels(coefficients),
+        stopped_early(Stop(coefficients, (), model.log_likelihood_), str(CONVERGED)),
+    ]
+    return Account(reference, claims, [conventions])

@@ -1,0 +1,48 @@
+"""A result's own call, run again in R with changes."""
+
+from typing import Any
+
+from pybridge.bridge import Call, RObject
+from pybridge.models import CoxFit, Fit, LogRankTest, SurvregFit
+from pybridge.models.fit import fit_options
+from pybridge.models.specification import r_options
+from pybridge.verification.claims import Changes
+from pybridge.verification.sample import Verifiable, r_function_of
+
+
+class Reruns:
+    """Keeps each rerun in R for as long as the verification lasts."""
+
+    def __init__(self, result: Verifiable) -> None:
+        self.result = result
+        self.model = result.specification.r_object
+        self._made: dict[str, RObject] = {}
+
+    def get(self, changes: Changes, *names: str) -> RObject:
+        """The rerun with those of the changes that are named. Their values are plain."""
+        chosen = {name: changes[name] for name in names if name in changes}
+        key = repr(sorted(chosen.items()))
+        if key not in self._made:
+            options = fit_options(_options_of(self.result))
+            name = r_function_of(self.result)
+            self._made[key] = RObject(Call("rerun", self.model, name, options, r_options(chosen)))
+        return self._made[key]
+
+
+def _options_of(result: Verifiable) -> dict[str, Any]:
+    if isinstance(result, LogRankTest):
+        return {"rho": result.rho}
+    # A fit that was read from a file has no options on record.
+    known: dict[str, Any] = {}
+    if isinstance(result, CoxFit):
+        known["ties"] = result.ties
+    if isinstance(result, SurvregFit):
+        known["dist"] = result.dist
+    if isinstance(result, Fit) and result.robust and result._options is None:
+        known["robust"] = True
+    return {**known, **result.options}
+
+
+def how(changes: Changes, *names: str) -> Call:
+    """The named changes, as a list for R."""
+    return r_options({name: changes[name] for name in names if name in changes})

@@ -1,0 +1,105 @@
+"""The outcome of a verification."""
+
+import math
+import textwrap
+from collections import Counter
+from dataclasses import dataclass, fields
+from typing import Literal, get_args
+
+import pandas as pd
+
+from pybridge.bridge import Versions
+from pybridge.models.display import Displayed
+
+Verdict = Literal["agrees", "explained", "differs", "unsupported"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One quantity, as R and one peer give it."""
+
+    peer: str
+    quantity: str
+    difference: float = math.nan
+    """The largest relative difference from the result as it stands."""
+    verdict: Verdict = "unsupported"
+    cause: str = ""
+    setting: str = ""
+    """What makes the two agree."""
+    remaining: float = math.nan
+    """The largest relative difference under the peer's conventions, if that explains it."""
+    tolerance: float = math.nan
+    """NaN for printed values, which are held to their last digit."""
+    item: str = ""
+    """Where the difference is largest. The two values are those there."""
+    r_value: float = math.nan
+    peer_value: float = math.nan
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verification(Displayed):
+    subject: str
+    """The result that was verified, in words."""
+    comparisons: tuple[Comparison, ...]
+    peer_versions: dict[str, str]
+    versions: Versions
+    notes: tuple[str, ...]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each peer and quantity, with the fields of `Comparison` as columns."""
+        columns = [field.name for field in fields(Comparison)]
+        return pd.DataFrame([vars(row) for row in self.comparisons], columns=columns)
+
+    def tidy(self) -> pd.DataFrame:
+        return self.table
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of comparisons with each verdict."""
+        found = Counter(row.verdict for row in self.comparisons)
+        return {verdict: found[verdict] for verdict in get_args(Verdict)}
+
+    @property
+    def passed(self) -> bool:
+        """Whether something was compared, and nothing differs."""
+        counts = self.counts
+        return counts["differs"] == 0 and counts["agrees"] + counts["explained"] > 0
+
+    @property
+    def conclusion(self) -> str:
+        """The outcome in one line."""
+        counts = ", ".join(f"{verdict} {n}" for verdict, n in self.counts.items() if n)
+        if self.passed:
+            return f"Passed: {counts}."
+        return f"Failed: {counts}." if self.counts["differs"] else "Failed: nothing was compared."
+
+    def __bool__(self) -> bool:
+        """So that `assert pb.verify(fit)` can fail."""
+        return self.passed
+
+    def _heading(self) -> str:
+        return f"Verification of {self.subject}"
+
+    def _remarks(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(_remark, self.comparisons))))
+
+    def _table(self) -> pd.DataFrame:
+        numbers = {remark: f"[{i}]" for i, remark in enumerate(self._remarks(), 1)}
+        table = self.table.set_index(["peer", "quantity"])
+        return table[["verdict"]].assign(
+            difference=["" if math.isnan(gap) else f"{gap:.1e}" for gap in table["difference"]],
+            note=[numbers.get(_remark(row), "") for row in self.comparisons],
+        )
+
+    def _notes(self) -> list[str]:
+        remarks = [
+            textwrap.fill(f"[{i}] {remark}", 100, subsequent_indent="    ", break_on_hyphens=False)
+            for i, remark in enumerate(self._remarks(), 1)
+        ]
+        peers = [f"{name} {version}" for name, version in self.peer_versions.items()]
+        return [*remarks, *self.notes, self.conclusion, ", ".join([str(self.versions), *peers])]
+
+
+def _remark(row: Comparison) -> str:
+    return " ".join(filter(None, [row.cause, row.setting and f"To agree: {row.setting}."]))

@@ -1,0 +1,154 @@
+"""`verify`: refit a result in the peers, or compare it with the user's own model or table."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from pybridge.bridge.frames import is_frame
+from pybridge.errors import DataError, OptionError, PybridgeError, check_choice, strict_arguments
+from pybridge.models import CoxFit, Curves, Fit, LogRankTest, SurvregFit
+from pybridge.verification.claims import Account, UnsupportedError
+from pybridge.verification.judging import failure, judge
+from pybridge.verification.peers import PEERS, adapter, peer_of
+from pybridge.verification.result import Comparison, Verification
+from pybridge.verification.sample import Sample, Verifiable, sample_of
+from pybridge.verification.terms import find_group
+
+KINDS = {CoxFit: "cox", SurvregFit: "parametric", Curves: "curves", LogRankTest: "log_rank"}
+WHOLE = "model"
+"""The quantity of a row that stands for everything that a peer could not give."""
+
+
+@strict_arguments
+def verify(
+    fit: Verifiable, against: Any = None, *, peers: str | Sequence[str] | None = None
+) -> Verification:
+    """Compare a result with other programs', and explain each difference that can be explained.
+
+    Parameters
+    ----------
+    fit
+        A result of `coxph`, `survreg`, `survfit` or `survdiff`.
+    against
+        Your own fitted lifelines, scikit-survival or statsmodels model; for curves, a mapping
+        from group to fitted curve. Or a table of printed results, as a frame or a file's path.
+        Without it, the same rows and design are refitted in each peer.
+    peers
+        The peers to refit in, if not all of "lifelines", "scikit-survival" and "statsmodels".
+    """
+    if not isinstance(fit, tuple(KINDS)):
+        raise OptionError(
+            "verify() takes a result of coxph(), survreg(), survfit() or survdiff(), not a "
+            f"{type(fit).__name__}. Another program's model goes in `against`."
+        )
+    if not len(fit.specification.snapshot.columns):
+        raise DataError("Verifying needs the fit's data. Use read_rds(path, data=df).")
+    if against is not None and peers is not None:
+        raise OptionError("`peers` chooses where to refit, so it does not go with `against`.")
+    notes: list[str] = []
+    if against is None:
+        rows = _refit_in(fit, _chosen(peers))
+    elif isinstance(against, str | os.PathLike) or is_frame(against):
+        from pybridge.verification.tables import compare_table
+
+        rows, notes = compare_table(fit, against)
+    else:
+        rows = _compare_model(fit, against)
+    used = [name for name in dict.fromkeys(row.peer for row in rows) if _is_installed(name)]
+    versions = {name: version(name) for name in used}
+    return Verification(fit._heading(), tuple(rows), versions, fit.versions, tuple(notes))
+
+
+def _chosen(peers: str | Sequence[str] | None) -> list[str]:
+    names = [peers] if isinstance(peers, str) else list(PEERS if peers is None else peers)
+    for name in names or [""]:
+        check_choice("peers", name, PEERS)
+    return list(dict.fromkeys(names))
+
+
+def _is_installed(peer: str) -> bool:
+    return peer in PEERS and find_spec(PEERS[peer]) is not None
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """A peer's advice is about a call that the user did not make, and the verdict supersedes it."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        yield
+
+
+def _refit_in(result: Verifiable, peers: list[str]) -> list[Comparison]:
+    try:
+        sample = _comparable_sample(result)
+    except UnsupportedError as error:
+        return [failure(peer, WHOLE, error) for peer in peers]
+    with _quietly():
+        return [row for peer in peers for row in _refit(result, sample, peer)]
+
+
+def _comparable_sample(result: Verifiable) -> Sample:
+    if isinstance(result, Curves):
+        if result.method not in ("Kaplan-Meier", "Nelson-Aalen") or "start_time" in result.options:
+            raise UnsupportedError(
+                "Of curves, only Kaplan-Meier and Nelson-Aalen ones from the start are refitted."
+            )
+    elif isinstance(result, Fit) and not result.coef.count():
+        raise UnsupportedError("The model has no coefficients to compare.")
+    sample = sample_of(result)
+    if isinstance(result, LogRankTest) and sample.offset is not None:
+        raise UnsupportedError("No peer has the one-sample log-rank test.")
+    return sample
+
+
+def _refit(result: Verifiable, sample: Sample, peer: str) -> list[Comparison]:
+    if not _is_installed(peer):
+        cause = f"{peer} is not installed. It comes with pybridge's `verify` extra."
+        return [Comparison(peer, WHOLE, cause=cause)]
+    kind = next(name for kind, name in KINDS.items() if isinstance(result, kind))
+    try:
+        account: Account = getattr(adapter(peer), kind)(result, sample)
+    except PybridgeError:
+        raise
+    except Exception as error:  # a peer may fail in any way, even on import
+        return [failure(peer, WHOLE, error)]
+    return list(judge(peer, account))
+
+
+def _compare_model(result: Verifiable, against: Any) -> list[Comparison]:
+    models = list(against.values()) if isinstance(against, Mapping) else [against]
+    peer = peer_of(models[0]) if models else None
+    if peer is None:
+        raise OptionError(
+            "`against` takes a fitted model of lifelines, scikit-survival or statsmodels, a data "
+            f"frame or a file's path, not a {type(against).__name__}."
+        )
+    with _quietly():
+        if all(map(adapter(peer).is_curve, models)):
+            account = adapter(peer).read_curves(result, _by_curve(result, against))
+        elif isinstance(against, Mapping):
+            raise OptionError("A mapping in `against` holds one peer's Kaplan-Meier curves.")
+        else:
+            account = adapter(peer).read(result, against)
+        return list(judge(peer, account))
+
+
+def _by_curve(result: Verifiable, against: Any) -> dict[int, Any]:
+    """The user's fitted curves, under the numbers of R's."""
+    labels = result.glance()["curve"].tolist() if isinstance(result, Curves) else ["all"]
+    if not isinstance(against, Mapping):
+        if len(labels) > 1:
+            raise OptionError(f"Say which curve it is, as in against={{{labels[0]!r}: model}}.")
+        return {0: against}
+    numbered = {}
+    for name, model in against.items():
+        if (number := find_group(str(name), labels)) < 0 or number in numbered:
+            raise OptionError(f"{name!r} does not name a curve of its own among {labels}.")
+        numbered[number] = model
+    return numbered

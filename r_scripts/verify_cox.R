@@ -1,0 +1,81 @@
+# A Cox fit's by-products, by R's conventions or by a peer's. Aliased terms are left out.
+#
+# `fit` is the user's fit or a rerun, and `how` says what else the peer does differently.
+
+# Each row of `items` is a stratum, counted from 0, and a time.
+verified_baseline <- function(fit, model, items, how) {
+  arguments <- list(quote(fit), se.fit = FALSE)
+  arguments$ctype <- how$ctype
+  curves <- suppressWarnings(do.call(survival::survfit, arguments))
+  hazard <- read_steps(curves, "cumhaz", items, 0, isTRUE(how$before))
+  if (is.null(how$centre)) {
+    return(hazard)
+  }
+  centre <- if (how$centre == "means") colMeans(design_matrix(model)) else 0
+  hazard * exp(sum((centre - fit$means) * fit$coefficients, na.rm = TRUE))
+}
+
+# With `before`, the hazard is read just before the last event time that the row has reached.
+verified_residuals <- function(fit, model, type, how) {
+  fit <- unpadded(fit)
+  if (isTRUE(how$before)) {
+    return(lagged_martingale(fit, model))
+  }
+  weighted <- if (isTRUE(how$weighted)) list(weighted = TRUE) else list()
+  values <- unname(as.matrix(residuals_of(fit, type, weighted)$values))
+  if (type != "schoenfeld") {
+    return(values)
+  }
+  by_row <- matrix(NA_real_, nrow(fit$y), ncol(values))
+  by_row[event_order(fit, model), ] <- values
+  by_row
+}
+
+stratum_codes <- function(model) c(codes_of(strata_of(model)), integer(nrow(model$y)))[seq_len(nrow(model$y))]
+
+# The rows with events, in the order of R's Schoenfeld residuals.
+event_order <- function(fit, model) {
+  y <- unclass(fit$y)
+  sorted <- order(stratum_codes(model), y[, ncol(y) - 1])
+  sorted[y[sorted, ncol(y)] == 1]
+}
+
+lagged_martingale <- function(fit, model) {
+  y <- unclass(fit$y)
+  items <- list(key = stratum_codes(model), time = y[, ncol(y) - 1])
+  hazard <- verified_baseline(fit, model, items, list(before = TRUE, centre = "zero"))
+  beta <- replace(fit$coefficients, is.na(fit$coefficients), 0)
+  offset <- kept(model, stats::model.offset(model$frame))
+  unname(y[, ncol(y)] - exp(drop(design_matrix(model) %*% beta) + c(offset, 0 * hazard)[seq_along(hazard)]) * hazard)
+}
+
+# The standard errors of a sandwich whose filling comes from the score residuals of `scored`.
+verified_sandwich <- function(fit, scored, model) {
+  scores <- verified_residuals(scored, model, "score", list(weighted = TRUE))
+  clusters <- kept(model, .subset(model$frame, cluster_column(model))[[1]])
+  if (!is.null(clusters)) scores <- rowsum(scores, clusters)
+  sqrt(colSums((scores %*% if (is.null(fit$naive.var)) fit$var else fit$naive.var)^2))
+}
+
+verified_ph_test <- function(fit, model, how) {
+  fit <- unpadded(fit)
+  if (!isTRUE(how$approximate)) {
+    return(unname(survival::cox.zph(fit, terms = FALSE, global = FALSE)$table[, "chisq"]))
+  }
+  if (!is.null(fit$naive.var)) fit$var <- fit$naive.var
+  times <- if (isTRUE(how$ranks)) list(x = seq_len(fit$nevent)) else survival::cox.zph(fit)
+  unname(splus_table(fit, times, FALSE)[, "chisq"])
+}
+
+verified_concordance <- function(fit, model, how) {
+  is_cox <- inherits(fit, "coxph")
+  y <- unclass(fit$y)
+  arguments <- Filter(Negate(is.null), list(
+    y = if (isTRUE(how$no.entry)) survival::Surv(y[, ncol(y) - 1], y[, ncol(y)]) else fit$y,
+    x = fit$linear.predictors, strata = if (is_cox) strata_of(model),
+    weights = if (!isTRUE(how$no.weights)) fit$weights
+  ))
+  by_name <- lapply(stats::setNames(nm = names(arguments)), as.name)
+  counting <- as.call(c(quote(survival::concordancefit), by_name, reverse = is_cox, std.err = FALSE))
+  unname(eval(counting, arguments)$concordance)
+}

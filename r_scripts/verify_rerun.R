@@ -1,0 +1,112 @@
+# What verification needs of any model: its rows for a peer, and reruns under other conventions.
+#
+# `changes` is a list of departures from the user's own call. Those that are arguments of the
+# survival function replace the user's. Three more change the rows:
+#   entry = "inclusive"   a row is at risk at its entry time too
+#   entry = "ignored"     every row is at risk from the start
+#   order = "rows"        tied times are taken one by one: censored first, then in row order
+
+# The rows as a peer takes them. Times are R's own, with those equal but for rounding made equal.
+peer_rows <- function(model, name, timefix) {
+  type <- attr(model$y, "type")
+  y <- unclass(if (timefix && name != "survreg") survival::aeqSurv(model$y) else model$y)
+  has_design <- name %in% c("coxph", "survreg")
+  strata <- if (name != "survfit") strata_of(model)
+  group <- if (name == "survfit") curve_groups(model) else if (!has_design) test_groups(model)
+  clusters <- kept(model, .subset(model$frame, cluster_column(model))[[1]])
+  list(
+    type = type, x = if (has_design) design_matrix(model, name == "survreg"),
+    time = unname(y[, 1 + (type == "counting")]), status = unname(y[, ncol(y)]),
+    entry = if (type == "counting") unname(y[, 1]), upper = if (type == "interval") unname(y[, 2]),
+    strata = codes_of(strata), group = codes_of(group), cluster = codes_of(clusters),
+    weights = kept(model, model$frame[["(weights)"]]),
+    offset = c(kept(model, stats::model.offset(model$frame)))
+  )
+}
+
+codes_of <- function(values) if (!is.null(values)) as.integer(factor(values)) - 1L
+
+cluster_column <- function(model) {
+  named <- intersect(c("(cluster)", "(id)"), names(model$frame))
+  c(special_variables(model, "cluster"), named, "(cluster)")[1]
+}
+
+# What no peer can be given as a design matrix, in words; or NULL.
+beyond_peers <- function(model) {
+  if (length(model$transitions) || attr(model$y, "type") %in% c("mright", "mcounting")) {
+    "a multi-state outcome"
+  } else if (has_penalty(model)) {
+    "penalised terms"
+  } else if (has_special(model, "tt")) {
+    "tt() terms"
+  }
+}
+
+# A peer's conventions may well make R warn, as of a fit that is given no iterations.
+rerun <- function(model, name, options, changes) {
+  arguments <- setdiff(names(changes), c("entry", "order"))
+  options[arguments] <- changes[arguments]
+  if (!is.null(changes$entry) || !is.null(changes$order)) {
+    model$data$.outcome <- changed_outcome(model, changes)
+    model$formula[[2]] <- quote(.outcome)
+    options$timefix <- FALSE
+  }
+  suppressWarnings(run_model(model, name, call_options(options)))
+}
+
+changed_outcome <- function(model, changes) {
+  y <- unclass(survival::aeqSurv(model$y))
+  status <- y[, ncol(y)]
+  time <- y[, ncol(y) - 1]
+  y <- if (!is.null(changes$order)) {
+    survival::Surv(order(order(time, status)), status)
+  } else if (changes$entry == "ignored") {
+    survival::Surv(time, status)
+  } else {
+    survival::Surv(y[, 1] - min(diff(sort(unique(c(y[, 1], time))))) / 2, time, status)
+  }
+  y[ifelse(model$keep, cumsum(model$keep), NA), ]
+}
+
+rerun_estimates <- function(fit) {
+  naive <- if (is.null(fit$naive.var)) fit$var else fit$naive.var
+  c(describe_estimates(fit), list(naive = as.numeric(naive)))
+}
+
+# The variables on the right of the formula, without strata, clusters and offsets.
+covariate_names <- function(model) {
+  terms <- attr(model$frame, "terms")
+  others <- c(1, unlist(attr(terms, "specials")), attr(terms, "offset"))
+  names(model$frame)[setdiff(seq_len(length(attr(terms, "variables")) - 1), others)]
+}
+
+test_groups <- function(model, variables = covariate_names(model)) {
+  if (length(variables)) survival::strata(kept(model, model$frame[variables]))
+}
+
+# For each variable that another program might take as a class: its levels, R's reference first.
+class_levels <- function(model) {
+  variables <- lapply(model$frame[covariate_names(model)], function(x) kept(model, x))
+  is_class <- function(x) is.null(dim(x)) && (!is.numeric(x) || length(unique(x)) <= 20)
+  lapply(Filter(is_class, variables), function(x) {
+    list(levels = levels(factor(x)), is_number = is.numeric(x))
+  })
+}
+
+# The matrix that turns the coefficients into those under other reference levels. A number with
+# two values counts as a class. NULL if the two designs are not the same model.
+recoding <- function(model, references, intercept) {
+  old <- design_matrix(model, intercept)
+  for (name in names(references)) {
+    values <- model$frame[[name]]
+    values <- factor(values, levels(factor(kept(model, values))))
+    model$frame[[name]] <- stats::relevel(values, references[[name]])
+  }
+  new <- design_matrix(model, intercept)
+  # A Cox model's baseline takes up any constant.
+  solved <- qr(if (intercept) new else cbind(new, 1))
+  if (ncol(new) == ncol(old) && max(abs(qr.resid(solved, old))) < 1e-8 * max(abs(old))) {
+    map <- qr.coef(solved, old)[seq_len(ncol(new)), , drop = FALSE]
+    list(terms = colnames(new), map = as.numeric(map))
+  }
+}
