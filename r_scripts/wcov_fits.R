@@ -44,7 +44,7 @@ wcov_weibull <- function(rows) {
   aliased <- diag(fit$var)[at] == 0
   fit$coefficients <- unname(replace(fit$coefficients[at], aliased, NA))
   check_degenerate(fit, NULL, NULL)
-  check_survreg(fit, function() x, y)
+  check_survreg(fit, x, y)
   coefficients <- replace(fit$coefficients, aliased, 0)
   list(
     kind = "weibull", intercept = coefficients[1], beta = coefficients[-1], scale = fit$scale,

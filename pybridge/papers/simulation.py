@@ -16,7 +16,8 @@ QUANTITIES = {
     "r2_standard": "mean R², standard",
     "r2_proposed_using_outcome": "mean R², proposed",
 }
-OTHER_SHAPES = (0.5, 1)
+SCENARIOS = (1, 2)
+SHAPES = (0.25, 0.5, 1)
 SENSITIVITY_CASE = (300, 100, 3)
 CAUSE = "See the shape sensitivity."
 
@@ -55,14 +56,19 @@ class Simulation:
         return {f"{title} (the paper states shape 0.25)": table.reset_index(drop=True)}
 
 
+def paper_cases() -> dict[tuple[int, int, int, int], Case]:
+    """The 24 cases, by scenario, training rows, test rows and clusters."""
+    scenarios = {number: Scenario.paper(number) for number in SCENARIOS}
+    return {key: Case(scenarios[key[0]], *key[1:]) for key in published.SIMULATION}
+
+
 def simulation(replicates: int, seed: int, running: Mapping[str, Any]) -> Simulation:
-    scenarios = {number: Scenario.paper(number) for number in (1, 2)}
-    cases = {key: Case(scenarios[key[0]], *key[1:]) for key in published.SIMULATION}
+    cases = paper_cases()
     study = simulation_study(cases.values(), replicates, seed=seed, **running)
     reshaped = [
         Case(Scenario.paper(number, shape=shape), *SENSITIVITY_CASE)
-        for number, stated in scenarios.items()
-        for shape in (stated.shape, *OTHER_SHAPES)
+        for number in SCENARIOS
+        for shape in SHAPES
     ]
     sensitivity = simulation_study(reshaped, replicates, seed=seed, **running)
     figures = {
