@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from pybridge.bridge import call
-from pybridge.errors import OptionError
 from pybridge.models import Fit, SurvregFit
 from pybridge.models.parametric import LOG_TIME
 from pybridge.report.numerals import interval_text, p_text, percent
@@ -86,8 +85,3 @@ def _rows(terms: list[Any], factors: dict[str, pd.DataFrame]) -> Iterator[dict[A
 
 def _unquoted(name: str) -> str:
     return name[1:-1] if name.count("`") == 2 and name[0] == name[-1] == "`" else name
-
-
-def check_count(name: str, value: object, least: int = 0) -> None:
-    if not pd.api.types.is_integer(value) or value < least:
-        raise OptionError(f"{name}={value!r} must be a whole number, {least} or more.")

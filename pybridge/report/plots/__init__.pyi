@@ -10,3 +10,7 @@ from .residuals import plot_residuals as plot_residuals
 from .saving import PLOT_SUFFIXES as PLOT_SUFFIXES
 from .saving import save_plot as save_plot
 from .schoenfeld import plot_schoenfeld as plot_schoenfeld
+from .wcov import plot_wcov as plot_wcov
+from .wcov_scores import plot_cluster_scan as plot_cluster_scan
+from .wcov_scores import plot_evaluation as plot_evaluation
+from .wcov_scores import plot_lr_test as plot_lr_test

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.outlier_detection import Envelopes, ForwardSearch
 from pybridge.outlier_detection.search_result import VARIANCE
-from pybridge.report.effects import check_count
+from pybridge.replicates import check_count
 from pybridge.report.numerals import percent
 from pybridge.report.plots.panels import (
     MOST_PANELS,
@@ -47,7 +47,7 @@ def plot_forward_search(
     """
     require(search, ForwardSearch, "plot_forward_search()", "forward_search()")
     check_choice("kind", kind, KINDS)
-    check_count("label", label)
+    check_count("label", label, least=0)
     names, kinds = row_labels(search.fit, id), KINDS[kind]
     columns = list(search.statistics.columns)
     shown = [

@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter
 from pybridge.errors import strict_arguments
 from pybridge.outlier_detection import Outliers
 from pybridge.outlier_detection.calibrated_test import DIRECTIONS
-from pybridge.report.effects import check_count
+from pybridge.replicates import check_count
 from pybridge.report.numerals import counted, percent
 from pybridge.report.plots.panels import Names, chosen, one_panel, require
 from pybridge.report.plots.points import draw_cloud, label_points
@@ -36,7 +36,7 @@ def plot_outliers(
 ) -> Axes:
     """Each row's evidence against its time. The `label` strongest flagged rows are named."""
     require(found, Outliers, "plot_outliers()", "outliers()")
-    check_count("label", label)
+    check_count("label", label, least=0)
     names, table = row_labels(found.fit, id), found.table
     time, evidence = table["time"].to_numpy(), table["statistic"].to_numpy() / math.log(10)
     flagged = table["flagged"].to_numpy()

@@ -32,7 +32,7 @@ def distinct_points(*coordinates: Floats, cells: int) -> NDArray[np.intp]:
 
 
 def draw_cloud(ax: Axes, x: Floats, y: Floats, **style: Any) -> Line2D:
-    drawn = distinct_points(x, y, cells=CLOUD_CELLS)
+    drawn = distinct_points(x, np.log(y) if ax.get_yscale() == "log" else y, cells=CLOUD_CELLS)
     is_crowded = len(drawn) > AS_VECTORS
     look = {
         "color": BLUE, "marker": "o", "linestyle": "none", "markeredgewidth": 0,

@@ -9,7 +9,7 @@ from pybridge.bridge import call
 from pybridge.errors import DataError, OptionError, check_choice, strict_arguments
 from pybridge.models import CoxFit, Fit
 from pybridge.models.estimates import Floats
-from pybridge.report.effects import check_count
+from pybridge.replicates import check_count
 from pybridge.report.plots.panels import (
     Names,
     Panels,
@@ -44,7 +44,7 @@ def plot_residuals(
     """
     require(fit, Fit, "plot_residuals()", "coxph() or survreg()")
     check_choice("type", type, COX_TYPES if isinstance(fit, CoxFit) else PARAMETRIC_TYPES)
-    check_count("label", label)
+    check_count("label", label, least=0)
     names = row_labels(fit, id)
     y = _residuals(fit, type)
     x = (
@@ -91,7 +91,7 @@ def plot_influence(
     """
     require(fit, Fit, "plot_influence()", "coxph() or survreg()")
     check_choice("type", type, INFLUENCES)
-    check_count("label", label)
+    check_count("label", label, least=0)
     names = row_labels(fit, id)
     estimable = np.flatnonzero(fit.coef.notna())
     positions = estimable[chosen("terms", terms, list(fit.coef.index[estimable]))]
@@ -112,7 +112,7 @@ def _residuals(fit: Fit, type: str) -> Floats:
         raise OptionError(
             "A multi-state model has residuals for each transition, not for each row."
         )
-    return np.asarray(fit.residuals(type), dtype=float)  # type: ignore[call-arg]
+    return np.asarray(fit.residuals(type), dtype=np.float64)  # type: ignore[call-arg]
 
 
 def _column(fit: Fit, name: str) -> Floats:

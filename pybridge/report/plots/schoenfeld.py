@@ -7,7 +7,7 @@ from pybridge.bridge import call
 from pybridge.errors import strict_arguments
 from pybridge.models import PHTest
 from pybridge.models.estimates import Floats
-from pybridge.report.effects import check_count
+from pybridge.replicates import check_count
 from pybridge.report.numerals import p_clause
 from pybridge.report.plots.panels import Names, Panels, chosen, panels, require, returned
 from pybridge.report.plots.points import draw_cloud
@@ -29,7 +29,7 @@ def plot_schoenfeld(
     check_count("df", df, least=2)
     names = list(ph_test.residuals.columns)
     positions = chosen("terms", terms, names)
-    x: Floats = ph_test.transformed_time.to_numpy(float)
+    x = np.asarray(ph_test.transformed_time, dtype=np.float64)
     times = ph_test.residuals.index.to_numpy()
     residuals = ph_test.residuals.to_numpy()[:, positions]
     variances = ph_test.variance.to_numpy().diagonal()[positions]
