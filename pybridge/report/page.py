@@ -3,7 +3,6 @@
 import base64
 import io
 import os
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -20,20 +18,19 @@ from pybridge.errors import PybridgeError, PybridgeWarning, warn
 from pybridge.files import written_whole
 from pybridge.report.numerals import number_text
 from pybridge.report.plots.panels import Panels, figure_of, off_screen
+from pybridge.report.plots.style import temporarily
 
 PAGE_SUFFIXES = (".html", ".htm")
 MOST_ROWS = 200
 # Text stays text in a picture, so the reader's fonts draw any script, and it is far smaller.
 PICTURE_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "pybridge"}
 
-_building = threading.RLock()  # rcParams and warning filters belong to the whole process
-
 
 @dataclass(frozen=True)
 class Text:
     text: str
     kind: str = "plain"
-    """Or "finding", "note", "warning", "heading" or "code"."""
+    """Or "finding", "note", "warning", "footnote", "heading" or "code"."""
 
 
 @dataclass(frozen=True)
@@ -92,8 +89,8 @@ def section(title: str, *parts: Callable[[], Iterable[Block]]) -> Section:
     """Run each part. One that cannot finish says why, and the others go on."""
     blocks: list[Block] = []
     faults: list[str] = []
-    style = matplotlib.style.context(["default", PICTURE_STYLE])
-    with _building, style, off_screen(), warnings.catch_warnings(record=True) as caught:
+    style = temporarily("default", PICTURE_STYLE)
+    with style, off_screen(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PybridgeWarning)
         for part in parts:
             try:
@@ -112,13 +109,17 @@ def section(title: str, *parts: Callable[[], Iterable[Block]]) -> Section:
 
 
 def write_page(
-    path: str | os.PathLike[str], title: str, subtitles: Sequence[str], sections: Sequence[Section]
+    path: str | os.PathLike[str],
+    title: str,
+    subtitles: Sequence[str],
+    sections: Sequence[Section],
+    numbered: bool = True,
 ) -> Path:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    page = template.render(title=title, subtitles=subtitles, sections=sections)
+    page = template.render(title=title, subtitles=subtitles, sections=sections, numbered=numbered)
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8")
     return Path(path).expanduser()

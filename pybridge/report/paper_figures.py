@@ -9,6 +9,7 @@ from pybridge.papers import Reproduction, published
 from pybridge.papers.simulation import Figure as SimulatedCase
 from pybridge.report.plots import plot_evaluation, plot_forward_search
 from pybridge.report.plots.panels import Panels, panels
+from pybridge.report.plots.ratio_axis import plain_log_ticks
 from pybridge.report.plots.wcov_scores import draw_replicates
 
 FILE_PREFIXES = {published.INAN_ASKIN: "inan-askin", published.NOH_MOHAMED_TAIB: "noh-mohamed-taib"}
@@ -50,7 +51,7 @@ def paper_figures(result: Reproduction) -> Iterator[PaperFigure]:
     if result.outliers:
         search = result.outliers.search
         views = {
-            "progression": "Each coefficient and the variance as the prostate trial's patients enter",
+            "progression": "Each coefficient and the variance as the patients enter",
             "em": "EM, the change at each step, with its cut-off",
         }
         for number, (kind, subject) in enumerate(views.items(), 1):
@@ -63,6 +64,11 @@ def _simulated(figure: SimulatedCase) -> Panels:
     axes = panels(None, 3, columns=1, size=(8, 8.4))
     draw_replicates(axes[0], axes[1], figure.replicates)
     plot_evaluation(figure.evaluation, ax=axes[2])
+    # At the scenarios' shape, most events fall in the first hundredth of a linear axis.
+    curves = figure.evaluation.curves
+    axes[2].set_xscale("log")
+    axes[2].set_xlim(curves.index[curves["kaplan_meier"] < 0.95][0], curves.index[-1])
+    plain_log_ticks(axes[2].xaxis)
     legend = axes[2].get_legend()
     if legend:
         legend.set_loc("upper left")

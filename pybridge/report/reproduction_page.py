@@ -8,14 +8,16 @@ from typing import Any
 import pandas as pd
 
 from pybridge.errors import OptionError, strict_arguments
+from pybridge.files import check_destination
 from pybridge.papers import Reproduction, published
+from pybridge.papers.reproduction import PARTS
 from pybridge.report.numerals import counted, number_text
 from pybridge.report.page import Blocks, Text, picture, section, table, write_page
 from pybridge.report.paper_figures import PaperFigure, paper_figures
 from pybridge.report.plots import save_plot
 from pybridge.report.sections import provenance
 
-PAGE_NAME = "index.html"
+FIGURE_SUFFIXES = (".png", ".pdf")
 TITLES = {
     published.INAN_ASKIN: (
         "A modelling approach to increase the explained risk in the proportional hazards regression"
@@ -41,6 +43,9 @@ def write_reproduction(result: Reproduction, folder: str | os.PathLike[str]) -> 
     except OSError as error:
         raise OptionError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     figures = list(paper_figures(result))
+    page = target / _page_name(result)
+    for path in page, *(target / (f.stem + end) for f in figures for end in FIGURE_SUFFIXES):
+        check_destination(path)
     sections = [section("Summary", partial(_summary, result))]
     for paper, rows in result.rows.groupby("paper", sort=False):
         drawings = [partial(_figure, each, target) for each in figures if each.paper == paper]
@@ -50,7 +55,13 @@ def write_reproduction(result: Reproduction, folder: str | os.PathLike[str]) -> 
         section("Versions", partial(provenance.software, result.versions)),
     ]
     subtitle = "Each value that the papers print, beside the one that pybridge computes"
-    return write_page(target / PAGE_NAME, "Reproduction", [subtitle], sections)
+    return write_page(page, "Reproduction", [subtitle], sections, numbered=False)
+
+
+def _page_name(result: Reproduction) -> str:
+    """Each part has its own, so that several runs can fill one folder."""
+    parts = [part for part in PARTS if getattr(result, part)]
+    return f"reproduction-{parts[0]}.html" if len(parts) == 1 else "reproduction.html"
 
 
 def _summary(result: Reproduction) -> Blocks:
@@ -60,6 +71,11 @@ def _summary(result: Reproduction) -> Blocks:
         "A number matches within one unit of its last printed digit, and is close within 1%. "
         "Counts and sets of patients match only when equal."
     )
+    if result.wcov and not result.simulation:
+        yield Text(
+            "For Inan and Askin's Tables and Figures 1 and 2, run: pybridge reproduce simulation",
+            "note",
+        )
     places = [result.rows["paper"], result.rows["table"]]
     verdicts = pd.get_dummies(result.rows["verdict"]).reindex(
         columns=list(result.counts), fill_value=0
@@ -71,7 +87,7 @@ def _summary(result: Reproduction) -> Blocks:
 
 
 def _values(paper: str, rows: pd.DataFrame) -> Blocks:
-    yield Text(f"{paper}, “{TITLES[paper]}”.")
+    yield Text(f"“{TITLES[paper]}”")
     for place, part in rows.groupby("table", sort=False):
         frame = part[["quantity", "published", "computed", "verdict", "note"]].fillna({"note": ""})
         frame = frame.assign(computed=frame["computed"].map(_computed)).rename(columns=str.title)
@@ -79,7 +95,7 @@ def _values(paper: str, rows: pd.DataFrame) -> Blocks:
         words = ["Quantity", "Verdict", "Note"]
         if any(isinstance(value, str) and len(value) > 12 for value in part["computed"]):
             words += ["Published", "Computed"]
-        yield table(f"The paper's {place}.", frame, text=words, kinds=part["verdict"])
+        yield table(f"{place} of the paper.", frame, text=words, kinds=part["verdict"])
 
 
 def _computed(value: Any) -> str:
@@ -88,9 +104,9 @@ def _computed(value: Any) -> str:
 
 def _figure(figure: PaperFigure, folder: Path) -> Blocks:
     axes = figure.draw()
-    for suffix in ".png", ".pdf":
+    for suffix in FIGURE_SUFFIXES:
         save_plot(axes, folder / (figure.stem + suffix))
-    yield picture(f"The paper's Figure {figure.number}, redrawn. {figure.caption}", axes)
+    yield picture(f"Figure {figure.number} of the paper, redrawn. {figure.caption}", axes)
 
 
 def _supplements(result: Reproduction) -> Blocks:

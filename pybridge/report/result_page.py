@@ -11,7 +11,7 @@ from pybridge.files import check_destination, check_suffix
 from pybridge.models import CoxFit, Curves, SurvregFit
 from pybridge.report.page import PAGE_SUFFIXES, Section, section, write_page
 from pybridge.report.row_labels import Ids, row_labels
-from pybridge.report.sections import checks, curves, data, model, outliers, provenance
+from pybridge.report.sections import checks, curves, data, model, outliers, provenance, verification
 
 
 @strict_arguments
@@ -23,14 +23,14 @@ def write_report(
     title: str | None = None,
     source: str | None = None,
     alpha: float = 0.05,
-    verify: bool = True,
+    verify: bool | None = None,
 ) -> Path:
     """Write one self-contained HTML page on a Cox or parametric fit, or on curves.
 
     `id` labels the rows that the page names, in place of the data's index: a column that the fit
     used, or a value for each row. `source` says where the data came from. `alpha` is the outlier
-    test's family-wise error. `verify=False` leaves out the comparison with other libraries.
-    A section that does not apply, or that fails, says why.
+    test's family-wise error. `verify` is whether to refit in other libraries: by default, up to
+    10,000 rows. A section that does not apply, or that fails, says why.
     """
     if not isinstance(fit, CoxFit | SurvregFit | Curves):
         kind = type(fit).__name__
@@ -48,6 +48,7 @@ def write_report(
         name, findings = model.model_name(fit), _fit_sections(fit, row_labels(fit, id), alpha)
     sections = [
         *findings,
+        section("Verification", partial(verification.comparison, fit, verify)),
         section("Versions", partial(provenance.software, fit.versions)),
         section("R script", partial(provenance.script, fit)),
     ]

@@ -26,7 +26,7 @@ from pybridge.report.plots.style import BAND, BLUE, GREY, GUIDE, RED, name_axes,
 from pybridge.report.row_labels import Ids, row_labels
 
 KINDS = {"both": ("progression", "em"), "progression": ("progression",), "em": ("em",)}
-NAMED_AT_A_STEP = 6
+NAMED_AT_A_STEP = 8
 
 
 @strict_arguments
@@ -68,7 +68,9 @@ def plot_forward_search(
         each.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         _mark_steps(each, values, passed)
         if view == kinds[-1]:
-            _name_steps(each, values, passed, names, label)
+            most = NAMED_AT_A_STEP if view == "em" else 1  # the path leaves less room
+            labels = _step_labels(passed, names, label, most)
+            label_points(each, list(labels), values[list(labels)], list(labels.values()))
     share_legend(axes, is_own_figure=ax is None)
     return returned(axes)
 
@@ -118,13 +120,12 @@ def _mark_steps(ax: Axes, values: "pd.Series[float]", passed: pd.DataFrame) -> N
         )  # fmt: skip
 
 
-def _name_steps(
-    ax: Axes, values: "pd.Series[float]", passed: pd.DataFrame, names: "pd.Index[Any]", count: int
-) -> None:
-    sizes = passed.sort_values("em", ascending=False, kind="stable")["m"].unique()[:count]
-    labels = []
-    for size in sizes:
-        rows = list(map(str, names[np.sort(passed["position"][passed["m"] == size])]))
-        more = len(rows) - NAMED_AT_A_STEP
-        labels.append(", ".join(rows[:NAMED_AT_A_STEP]) + (f" and {more} more" if more > 0 else ""))
-    label_points(ax, sizes, values[sizes].to_numpy(), labels)
+def _step_labels(
+    passed: pd.DataFrame, names: "pd.Index[Any]", count: int, most: int
+) -> dict[int, str]:
+    """For the `count` steps of greatest EM: the rows that enter, or past `most` their number."""
+    labels = {}
+    for size in passed.sort_values("em", ascending=False, kind="stable")["m"].unique()[:count]:
+        rows = names[np.sort(passed["position"][passed["m"] == size])]
+        labels[size] = ", ".join(map(str, rows)) if len(rows) <= most else f"{len(rows)} rows"
+    return labels

@@ -52,7 +52,7 @@ def panels(
     if ax is None:
         size = size or (SINGLE if count == 1 else (PANEL[0] * columns, PANEL[1] * rows + 0.3))
         figure = new_figure(size)
-        grid = figure.add_gridspec(rows, columns)
+        grid = figure.add_gridspec(rows, columns, wspace=0.05, hspace=0.12 / rows)
         found = [figure.add_subplot(grid[i]) for i in range(count)]
     else:
         found = _given(ax, count, rows, columns)

@@ -31,7 +31,7 @@ def distinct_points(*coordinates: Floats, cells: int) -> NDArray[np.intp]:
     return np.sort(np.unique(cell, return_index=True)[1])
 
 
-def draw_cloud(ax: Axes, x: Floats, y: Floats, **style: Any) -> Line2D:
+def draw_cloud(ax: Axes, x: NDArray[Any], y: NDArray[Any], **style: Any) -> Line2D:
     drawn = distinct_points(x, np.log(y) if ax.get_yscale() == "log" else y, cells=CLOUD_CELLS)
     is_crowded = len(drawn) > AS_VECTORS
     look = {
@@ -51,10 +51,9 @@ def label_points(ax: Axes, x: Any, y: Any, labels: Sequence[str]) -> None:
     places = ax.transData.transform(np.column_stack([x, y])) * points_per_pixel
     frame = Bbox(ax.bbox.get_points() * points_per_pixel)
     taken = [Bbox([place - 4, place + 4]) for place in places]
-    drawn = [line.get_transform().transform(line.get_xydata()) for line in ax.lines]
-    others = np.vstack(drawn) * points_per_pixel
+    others = np.vstack([_ink(line) for line in ax.lines]) * points_per_pixel
     for label, point, place in zip(labels, zip(x, y, strict=True), places, strict=True):
-        text = wrapped(label, 24)
+        text = wrapped(label, 28)
         size = np.array([text_width(text), small_size() * 1.15 * (text.count("\n") + 1)])
         box = _free_box(place, size, frame, taken, others)
         taken.append(box.padded(1))
@@ -65,6 +64,15 @@ def label_points(ax: Axes, x: Any, y: Any, labels: Sequence[str]) -> None:
             text, point, tuple(offset), textcoords="offset points", ha="center", va="center",
             fontsize="small", in_layout=False, arrowprops=leader if is_far else None, **as_text(),
         )  # fmt: skip
+
+
+def _ink(line: Line2D) -> Floats:
+    """Pixels that a line covers: its markers, or points along it."""
+    corners = line.get_transform().transform(line.get_xydata())
+    if line.get_linestyle() == "None" or not 1 < len(corners) < ALL_DRAWN:
+        return corners
+    along = np.linspace(0, len(corners) - 1, ALL_DRAWN)
+    return np.column_stack([np.interp(along, range(len(corners)), side) for side in corners.T])
 
 
 def _free_box(place: Floats, size: Floats, frame: Bbox, taken: list[Bbox], others: Floats) -> Bbox:

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pybridge.bridge import call
 from pybridge.errors import DataError, OptionError, check_choice, strict_arguments
-from pybridge.models import CoxFit, Fit
+from pybridge.models import CoxFit, Fit, SurvregFit
 from pybridge.models.estimates import Floats
 from pybridge.replicates import check_count
 from pybridge.report.plots.panels import (
@@ -30,7 +30,7 @@ INFLUENCES = {"dfbetas": "Change, in standard errors", "dfbeta": "Change in the 
 
 @strict_arguments
 def plot_residuals(
-    fit: Fit,
+    fit: CoxFit | SurvregFit,
     type: str = "deviance",
     *,
     ax: Axes | None = None,
@@ -47,11 +47,7 @@ def plot_residuals(
     check_count("label", label, least=0)
     names = row_labels(fit, id)
     y = _residuals(fit, type)
-    x = (
-        fit.predict(type="lp", se_fit=False).to_numpy()
-        if against is None
-        else _column(fit, against)
-    )
+    x = fit.predict(type="lp").to_numpy() if against is None else _column(fit, against)
     is_event = fit.rows.spread(call("observed_events", fit.r_object)) == 1
     known = np.isfinite(x) & np.isfinite(y)
     ax = one_panel(ax)
@@ -76,7 +72,7 @@ def plot_residuals(
 
 @strict_arguments
 def plot_influence(
-    fit: Fit,
+    fit: CoxFit | SurvregFit,
     type: str = "dfbetas",
     *,
     ax: Panels = None,
@@ -107,12 +103,12 @@ def plot_influence(
     return returned(axes)
 
 
-def _residuals(fit: Fit, type: str) -> Floats:
+def _residuals(fit: CoxFit | SurvregFit, type: str) -> Floats:
     if isinstance(fit, CoxFit) and fit.states:
         raise OptionError(
             "A multi-state model has residuals for each transition, not for each row."
         )
-    return np.asarray(fit.residuals(type), dtype=np.float64)  # type: ignore[call-arg]
+    return np.asarray(fit.residuals(type), dtype=np.float64)
 
 
 def _column(fit: Fit, name: str) -> Floats:

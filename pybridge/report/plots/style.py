@@ -1,11 +1,13 @@
 """The one look of all plots. It is set on each artist, so rcParams stay the user's."""
 
 import textwrap
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties, fontManager
@@ -26,6 +28,16 @@ WIDE_FONTS = (
 )  # fmt: skip
 
 
+_settings_lock = threading.RLock()
+
+
+@contextmanager
+def temporarily(*styles: Any) -> Iterator[None]:
+    """For what only rcParams can say. Threads take turns, or one would restore another's."""
+    with _settings_lock, matplotlib.style.context(list(styles)):
+        yield
+
+
 def line_style(number: int) -> dict[str, Any]:
     cycle, colour = divmod(number, len(COLOURS))
     return {"color": COLOURS[colour], "linestyle": DASHES[cycle % len(DASHES)]}
@@ -44,7 +56,7 @@ def _installed_wide_fonts() -> list[str]:
 
 
 def _families() -> list[str]:
-    return [*mpl.rcParams["font.family"], *_installed_wide_fonts()]
+    return [*matplotlib.rcParams["font.family"], *_installed_wide_fonts()]
 
 
 def as_text() -> dict[str, Any]:

@@ -54,7 +54,7 @@ def distribution(fit: SurvregFit) -> Blocks:
     yield picture(caption, plot_fitted_curve(fit))
 
 
-def residuals(fit: Fit, id: Ids) -> Blocks:
+def residuals(fit: CoxFit | SurvregFit, id: Ids) -> Blocks:
     require_terms(fit)
     sign = "earlier" if isinstance(fit, CoxFit) else "later"
     caption = (
@@ -64,11 +64,11 @@ def residuals(fit: Fit, id: Ids) -> Blocks:
     yield picture(caption, plot_residuals(fit, id=id))
 
 
-def influence(fit: Fit, id: Ids) -> Blocks:
+def influence(fit: CoxFit | SurvregFit, id: Ids) -> Blocks:
     require_terms(fit)
     if isinstance(fit, CoxFit) and fit.states:
         return
-    changes = fit.residuals("dfbetas").iloc[:, : len(fit.coef)]  # type: ignore[call-arg]
+    changes = fit.residuals("dfbetas").iloc[:, : len(fit.coef)]
     largest = changes.abs().max()[fit.coef.notna().to_numpy()]
     yield Text(
         f"The most that one row moves a coefficient is about {largest.max():.2f} standard errors, "

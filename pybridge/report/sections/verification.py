@@ -1,0 +1,57 @@
+"""The same model in the Python libraries that are installed."""
+
+import math
+
+import pandas as pd
+
+from pybridge.models import CoxFit, Curves, SurvregFit
+from pybridge.report.numerals import counted
+from pybridge.report.page import Blocks, Text, table
+from pybridge.verification import verify
+
+MOST_ROWS_UNASKED = 10_000
+
+
+def comparison(result: CoxFit | SurvregFit | Curves, wanted: bool | None) -> Blocks:
+    if wanted is False:
+        yield Text("Left out on request.", "note")
+        return
+    if wanted is None and result.n > MOST_ROWS_UNASKED:
+        slow = f"Left out, as the other libraries are slow past {MOST_ROWS_UNASKED:,} rows."
+        yield Text(f"{slow} Ask for it with verify=True, or --verify.", "note")
+        return
+    found = verify(result)
+    counts, rows = found.counts, found.table
+    remarks = [
+        " ".join(filter(None, [r.cause, r.setting and f"To agree: {r.setting}."]))
+        for r in found.comparisons
+    ]
+    distinct = list(dict.fromkeys(filter(None, remarks)))
+    compared = len(rows) - counts["unsupported"]
+    if not compared:
+        yield Text(" ".join(["Nothing was compared.", *distinct]), "note")
+        return
+    yield Text(
+        f"Of {counted(compared, 'comparison')} with R, {counts['agrees']} agree, "
+        f"{counts['explained']} differ for a known reason, and {counts['differs']} for none.",
+        "finding" if found.passed else "warning",
+    )
+    peers = ", ".join(f"{name} {version}" for name, version in found.peer_versions.items())
+    yield Text(
+        f"The same rows were fitted again in {peers}. Every other number on this page is R's."
+    )
+    cells = [
+        _cell(row.verdict, row.difference, distinct.index(remark) + 1 if remark else None)
+        for row, remark in zip(found.comparisons, remarks, strict=True)
+    ]
+    grid = pd.DataFrame(index=rows["quantity"].unique(), columns=rows["peer"].unique(), data="")
+    for row, cell in zip(found.comparisons, cells, strict=True):
+        grid.loc[row.quantity, row.peer] = cell
+    caption = "Each library's verdict, with its largest relative difference from R."
+    yield table(caption, grid.reset_index(names="Quantity"), text=len(grid.columns) + 1)
+    yield from (Text(f"[{i}] {remark}", "footnote") for i, remark in enumerate(distinct, 1))
+
+
+def _cell(verdict: str, difference: float, remark: int | None) -> str:
+    size = "" if math.isnan(difference) else f" ({difference:.0e})"
+    return verdict + size + (f" [{remark}]" if remark else "")
