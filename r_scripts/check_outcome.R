@@ -4,10 +4,10 @@
 check_outcome <- function(model) {
   outcome <- model$formula[[2]]
   if (!is_call_to(outcome, "Surv")) {
-    if (model$purpose == "numeric" || is_call_to(outcome, "Surv2")) {
+    if (model$purpose == "numeric") {
       return(model)
     }
-    data_error("The outcome must be Surv(time, status) or the like, not ", formula_text(outcome), ".")
+    data_error("The outcome must be a Surv(...), not ", formula_text(outcome), ".")
   }
   parts <- as.list(match.call(survival::Surv, outcome))[-1]
   type <- if (is.null(parts$type)) "" else evaluate_in(parts$type, NULL)
@@ -27,10 +27,11 @@ check_outcome <- function(model) {
 time_values <- function(expression, model) {
   values <- evaluate_in(expression, model$data)
   if (!is.numeric(values) && !inherits(values, "difftime") && !all(is.na(values))) {
-    advice <- if (inherits(values, c("Date", "POSIXct"))) "Subtract the start: Surv(end - start, ...)."
+    is_date <- inherits(values, c("Date", "POSIXct"))
     data_error(
       "The time ", formula_text(expression), " must be numbers or durations, but holds ",
-      listing(unique(values[!is.na(values)]), 3), ". ", c(advice, "Convert it first.")[1]
+      listing(unique(values[!is.na(values)]), 3), ". ",
+      if (is_date) "Subtract the start: Surv(end - start, ...)." else "Convert it first."
     )
   }
   as.numeric(values)
@@ -74,7 +75,8 @@ check_intervals <- function(times, status, model) {
     )
     closed <- closed & status == 3
   }
-  refuse_rows(closed & times$time > times$time2 & model$chosen, "An interval ends before it starts.")
+  backwards <- closed & times$time > times$time2
+  refuse_rows(backwards & model$chosen, "An interval ends before it starts.")
   check_sign(replace(times$time, is.infinite(times$time), NA), model, may_be_zero = closed)
 }
 
@@ -150,9 +152,11 @@ check_events <- function(model) {
   }
 }
 
+has_entry_times <- function(model) isTRUE(attr(model$y, "type") %in% c("counting", "mcounting"))
+
 check_overlaps <- function(model) {
   id <- model$frame[["(id)"]]
-  if (is.null(id) || model$purpose == "data" || !grepl("counting", c(attr(model$y, "type"), "")[1])) {
+  if (is.null(id) || model$purpose == "data" || !has_entry_times(model)) {
     return()
   }
   y <- unclass(survival::aeqSurv(model$y))
@@ -162,7 +166,8 @@ check_overlaps <- function(model) {
   sorted <- order(id, group, y[, 1], method = "radix")
   earlier <- sorted[-length(sorted)]
   later <- sorted[-1]
-  overlaps <- id[earlier] == id[later] & group[earlier] == group[later] & y[later, 1] < y[earlier, 2]
+  same_subject <- id[earlier] == id[later] & group[earlier] == group[later]
+  overlaps <- same_subject & y[later, 1] < y[earlier, 2]
   if (any(overlaps)) {
     data_error(
       "Intervals of one id overlap, so that subject would be at risk twice. pb.survcheck() lists ",

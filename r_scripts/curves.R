@@ -1,6 +1,7 @@
 # Survival curves of every kind, as one long table.
 #
-# A set of curves is a list: `fit` (the survfit object), and `groups` and `y` for the rows behind it.
+# A set of curves is a list: `fit` is the survfit object, `model` holds the rows behind it, and
+# `grouping` says what its strata are: a formula's "curves", a Cox model's "strata", or "paths".
 
 curves_from_model <- function(model, options) {
   if (!is.null(attr(attr(model$frame, "terms"), "offset"))) {
@@ -10,18 +11,24 @@ curves_from_model <- function(model, options) {
   method <- switch(type, left = , interval = "Turnbull", mright = , mcounting = "Aalen-Johansen",
     if (identical(options$stype, 2)) "Nelson-Aalen" else "Kaplan-Meier"
   )
-  if (!is.null(options$p0) && method != "Aalen-Johansen") option_error("`p0` is for multi-state outcomes.")
-  list(fit = run_model(model, "survfit", options), model = model, grouping = "curves", method = method)
+  if (method != "Aalen-Johansen") refuse_p0(options)
+  fit <- run_model(model, "survfit", options)
+  list(fit = fit, model = model, grouping = "curves", method = method)
+}
+
+refuse_p0 <- function(options) {
+  if (!is.null(options$p0)) option_error("`p0` is for multi-state outcomes.")
 }
 
 curves_from_cox <- function(fit, model, newdata, id, options, limits) {
-  if (!is.null(options$p0) && is.null(fit$states)) option_error("`p0` is for multi-state outcomes.")
+  if (is.null(fit$states)) refuse_p0(options)
   if (!is.null(newdata)) {
     ready <- with_new_data(fit, model, newdata)
     fit <- ready$fit
     newdata <- ready$data
     refuse_rows(!stats::complete.cases(newdata), "The new data has missing values.")
-    cells <- 12 * nrow(newdata) * max(1, length(fit$states)) * length(unique(fit$y[, ncol(fit$y) - 1]))
+    times <- length(unique(fit$y[, ncol(fit$y) - 1]))
+    cells <- 12 * nrow(newdata) * max(1, length(fit$states)) * times # a dozen columns of each
     check_limit(
       cells, limits, "max_cells", paste("The curves would hold", count_text(cells), "numbers"),
       "Ask for fewer rows, or for a few times with fit.survival(newdata, times)."
@@ -104,7 +111,8 @@ curve_table <- function(curves) {
   fit <- curves$fit
   table <- long_table(fit, fit, stratum_lengths(fit))
   # R stores the standard error of log S where its summary shows that of S.
-  if (is.null(fit$states) && !isFALSE(fit$logse)) table$std_error <- table$std_error * table$estimate
+  is_of_log <- is.null(fit$states) && !isFALSE(fit$logse)
+  if (is_of_log) table$std_error <- table$std_error * table$estimate
   table
 }
 
@@ -119,21 +127,19 @@ curve_values_at <- function(curves, times) {
     is.null(fit$states) & table$estimate %in% 0
   estimates <- c("estimate", "std_error", "conf_low", "conf_high", "cumhaz", "cumhaz_std_error")
   table[!table$estimable, estimates] <- NA
-  if (NCOL(curves$model$y) == 3 || !is.null(fit$n.enter)) {
-    table$n_risk <- entered_at_risk(curves, times)
-  }
+  if (has_entry_times(curves$model)) table$n_risk <- entered_at_risk(curves, times)
   table
 }
 
 # R's summary takes the count at the next listed time, which includes those yet to enter.
 entered_at_risk <- function(curves, times) {
-  if (curves$grouping == "paths") {
+  if (curves$grouping == "paths" || is.null(curves$model$frame)) {
     return(NA_real_)
   }
   model <- curves$model
   fit <- curves$fit
   y <- unclass(survival::aeqSurv(model$y))
-  weights <- c(kept(model, model$frame[["(weights)"]]), rep(1, nrow(y)))[seq_len(nrow(y))]
+  weights <- weights_of(model)
   groups <- if (curves$grouping == "curves") curve_groups(model) else strata_of(model)
   strata <- if (isTRUE(curves$strata_are_rows)) curves$row_strata else names(fit$strata)
   states <- if (!is.null(fit$states)) as.character(current_states(model))
@@ -144,7 +150,8 @@ entered_at_risk <- function(curves, times) {
     if (!is.null(states)) rows <- rows & states == keys$state[k]
     weight_before <- function(ends, inclusive = FALSE) {
       sorted <- order(ends[rows])
-      c(0, cumsum(weights[rows][sorted]))[findInterval(times, ends[rows][sorted], left.open = !inclusive) + 1]
+      passed <- findInterval(times, ends[rows][sorted], left.open = !inclusive)
+      c(0, cumsum(weights[rows][sorted]))[passed + 1]
     }
     entered <- ifelse(times == min(y[, 1]), weight_before(y[, 1], TRUE), weight_before(y[, 1]))
     zapsmall(entered - weight_before(y[, 2]), 12)
@@ -154,7 +161,8 @@ entered_at_risk <- function(curves, times) {
 current_states <- function(model) {
   rows <- list(y = model$y, subject = kept(model, model$frame[["(id)"]]))
   rows$state <- kept(model, model$frame[["(istate)"]])
-  arguments <- c(list(y ~ 1, rows, id = quote(subject)), if (!is.null(rows$state)) list(istate = quote(state)))
+  arguments <- list(y ~ 1, rows, id = quote(subject))
+  if (!is.null(rows$state)) arguments$istate <- quote(state)
   do.call(survival::survcheck, arguments)$istate
 }
 

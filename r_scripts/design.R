@@ -24,7 +24,8 @@ design_matrix <- function(model, intercept = FALSE) {
   if (!intercept) attr(terms, "intercept") <- 1
   x <- stats::model.matrix(terms, model$frame)
   rownames(x) <- NULL
-  x[model$keep, !attr(x, "assign") %in% c(if (!intercept) 0, which(as.logical(is_special))), drop = FALSE]
+  unwanted <- c(if (!intercept) 0, which(as.logical(is_special)))
+  x[model$keep, !attr(x, "assign") %in% unwanted, drop = FALSE]
 }
 
 is_plain_number <- function(x) is.numeric(x) && is.null(dim(x))

@@ -28,6 +28,10 @@ is_call_to <- function(expression, functions) {
   is.call(expression) && is.name(expression[[1]]) && as.character(expression[[1]]) %in% functions
 }
 
+is_frailty <- function(variable) {
+  is_call_to(variable, c("frailty", "frailty.gamma", "frailty.gaussian", "frailty.t"))
+}
+
 # Applies `change` to every call, innermost first.
 rewrite_calls <- function(expression, change) {
   if (!is.call(expression)) {
@@ -70,9 +74,18 @@ variables_of <- function(expression) {
 }
 
 # The later formulas of a multi-state model name states on the left, and options after a slash.
-transition_terms <- function(formula) {
-  terms <- formula[[3]]
-  if (is_call_to(terms, "/")) terms[[2]] else terms
+transition_terms <- function(formula) before_slash(formula[[3]])
+
+before_slash <- function(terms) {
+  if (!is_call_to(terms, c("+", "-", "*", "/")) || length(terms) != 3) {
+    return(terms)
+  }
+  left <- before_slash(terms[[2]])
+  if (is_call_to(terms, "/") || !identical(left, terms[[2]])) {
+    return(left)
+  }
+  terms[[3]] <- before_slash(terms[[3]])
+  terms
 }
 
 # The names that must be columns, and those that are R's constants unless a column has the name.

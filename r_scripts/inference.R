@@ -26,7 +26,8 @@ splus_table <- function(fit, test, global) {
   table <- cbind(chisq, df = 1)
   rownames(table) <- names(fit$coefficients)[estimable]
   if (global) {
-    table <- rbind(table, GLOBAL = c(events * score %*% variance %*% score / sum(g^2), length(score)))
+    overall <- events * score %*% variance %*% score / sum(g^2)
+    table <- rbind(table, GLOBAL = c(overall, length(score)))
   }
   cbind(table, p = stats::pchisq(table[, 1], table[, 2], lower.tail = FALSE))
 }
@@ -50,15 +51,7 @@ analysis_of_deviance <- function(fits, models) {
     first$call$data <- models[[1]]$data
     fits[[1]] <- first
   }
-  for (fit in fits[-1]) {
-    if (!isTRUE(all.equal(c(unclass(fit$y), fit$weights), c(unclass(first$y), first$weights), check.names = FALSE))) {
-      data_error("The fits have different outcomes or weights, so their likelihoods cannot be compared.")
-    }
-    if (!identical(fit$method, first$method) || inherits(fit, "coxph") &&
-          !setequal(strata_terms(fit), strata_terms(first))) {
-      data_error("The fits have different strata or ties, so their likelihoods cannot be compared.")
-    }
-  }
+  for (fit in fits[-1]) check_comparable(fit, first)
   names(fits) <- paste0("fit", seq_along(fits))
   scope <- list2env(fits, parent = environment(first$terms))
   table <- eval(as.call(c(quote(anova), lapply(names(fits), as.name))), scope)
@@ -68,6 +61,21 @@ analysis_of_deviance <- function(fits, models) {
     statistic = abs(if (is_cox) table$Chisq else table$Deviance), df = abs(as.numeric(table$Df)),
     p_value = table[[ncol(table)]]
   )
+}
+
+check_comparable <- function(fit, other) {
+  outcome <- function(fit) as.vector(c(unclass(fit$y), fit$weights))
+  differing <- c(
+    "outcomes or weights" = !isTRUE(all.equal(outcome(fit), outcome(other))),
+    "ties" = !identical(fit$method, other$method),
+    "strata" = inherits(fit, "coxph") && !setequal(strata_terms(fit), strata_terms(other))
+  )
+  if (any(differing)) {
+    data_error(
+      "The fits have different ", names(which(differing))[1],
+      ", so their likelihoods cannot be compared."
+    )
+  }
 }
 
 strata_terms <- function(fit) {
@@ -151,11 +159,16 @@ concordance_on <- function(fit, model, options, scored = NULL) {
 
 outcome_formula <- function(fit) formula_text(call("~", fit$terms[[2]], 1))
 
+transition_coefficients <- function(fit) {
+  if (!inherits(fit, "coxphms")) option_error("Only a multi-state model has transitions.")
+  stats::coef(fit, matrix = TRUE)
+}
+
 frailties_of <- function(fit, model) {
   if (is.null(fit$frail)) {
     option_error("This fit has no sparse frailty term. With few groups, they are among fit.coef.")
   }
-  term <- Find(function(variable) startsWith(formula_text(variable), "frailty"), right_variables(model))
+  term <- Find(is_frailty, right_variables(model))
   groups <- factor(evaluate_in(term[[2]], model$data))
   list(values = fit$frail, groups = levels(droplevels(kept(model, groups))))
 }

@@ -72,8 +72,7 @@ lean_survreg <- function(model, options) {
 # The outcome on the scale where the model is linear, with the family of its errors.
 survreg_problem <- function(model, distribution) {
   y <- unclass(model$y)
-  weights <- kept(model, model$frame[["(weights)"]])
-  if (is.null(weights)) weights <- rep(1, nrow(y))
+  weights <- weights_of(model)
   problem <- list(
     time = y[, 1], status = y[, 2], weights = weights, family = distribution, log_jacobian = 0,
     offset = kept(model, stats::model.offset(model$frame)), scale = c(distribution$scale, 0)[1]
@@ -107,8 +106,7 @@ fit_survreg_design <- function(x, problem) {
   fit_from <- function(x, log_scale) {
     start <- c(least_squares_start(x, problem, exp(log_scale)), if (problem$scale == 0) log_scale)
     survival::survreg.fit(
-      x, y, as.numeric(problem$weights), problem$offset, start, control, problem$family,
-      problem$scale
+      x, y, problem$weights, problem$offset, start, control, problem$family, problem$scale
     )
   }
   if (problem$scale > 0) {

@@ -93,8 +93,9 @@ check_exact_size <- function(model) {
     count_text(tied[["at_risk"]]), " at risk, would need "
   )
   way_out <- "Use ties=\"efron\", which is close."
-  work <- sum(subsets) * per_subset
-  check_limit(work, model$limits, "max_exact_work", paste0(cause, count_text(work), " steps"), way_out)
-  cells <- max(table) * per_subset
-  check_limit(cells, model$limits, "max_cells", paste0(cause, count_text(cells), " numbers"), way_out)
+  needs <- c(max_exact_work = sum(subsets), max_cells = max(table)) * per_subset
+  amounts <- paste(vapply(needs, count_text, ""), c("steps", "numbers"))
+  for (i in 1:2) {
+    check_limit(needs[i], model$limits, names(needs)[i], paste0(cause, amounts[i]), way_out)
+  }
 }

@@ -14,7 +14,8 @@ with_new_data <- function(fit, model, newdata) {
 }
 
 conform_column <- function(new, old, name) {
-  if (is.character(new) || is.factor(new)) new[new %in% blank_levels(unique(as.character(new)))] <- NA
+  if (is.factor(new)) new <- as.character(new)
+  if (is.character(new)) new[new %in% blank_levels(unique(new))] <- NA
   if (all(is.na(new))) {
     return(old[rep(NA_integer_, length(new))])
   }
@@ -22,12 +23,11 @@ conform_column <- function(new, old, name) {
     refuse_unseen(as.character(new), levels(old), name)
     return(factor(as.character(new), levels(old), ordered = is.ordered(old)))
   }
-  if (is.factor(new)) new <- as.character(new)
   if (inherits(new, "difftime")) units(new) <- "days"
   if (is.logical(old) && is.numeric(new) && all(new %in% c(0, 1, NA))) new <- as.logical(new)
   if (is.numeric(old) && is.logical(new)) new <- as.integer(new)
   if (kind_of(new) != kind_of(old)) {
-    data_error(name, " holds ", kind_of(new), " in the new data, but ", kind_of(old), " in the fit's.")
+    data_error(name, " holds ", kind_of(new), " here, but ", kind_of(old), " in the fit's data.")
   }
   if (is.double(old) && is.integer(new)) as.numeric(new) else new
 }
@@ -78,7 +78,7 @@ frozen_variables <- function(terms, data) {
   }
   variables <- attr(terms, "predvars")
   for (i in seq_along(variables)[-(1:2)]) {
-    if (is.call(variables[[i]]) && !startsWith(formula_text(variables[[i]]), "frailty")) {
+    if (is.call(variables[[i]]) && !is_frailty(variables[[i]])) {
       variables[[i]] <- rewrite_calls(variables[[i]], freeze)
       check_row_wise(variables[[i]], data)
     }
@@ -107,13 +107,13 @@ check_row_wise <- function(variable, data) {
 # The columns that new data must have, and those that it may have.
 new_data_names <- function(fit) {
   variables <- as.list(attr(fit$terms, "variables"))[-1]
-  is_frailty <- startsWith(vapply(variables, formula_text, ""), "frailty")
+  frailties <- which(vapply(variables, is_frailty, NA))
   names_in <- function(which) setdiff(unlist(lapply(variables[which], all.vars)), r_constants)
   strata <- attr(fit$terms, "specials")$strata
   list(
     outcome = as.character(names_in(1)), strata = as.character(names_in(strata)),
-    covariates = as.character(names_in(-c(1, strata, which(is_frailty)))),
-    frailty = as.character(names_in(is_frailty)), times = time_names(fit),
+    covariates = as.character(names_in(-c(1, strata, frailties))),
+    frailty = as.character(names_in(frailties)), times = time_names(fit),
     constants = intersect(all.vars(fit$terms), r_constants)
   )
 }

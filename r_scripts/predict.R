@@ -145,7 +145,8 @@ predict_survreg <- function(fit, model, newdata, options) {
   parts <- lapply(chunks, function(rows) {
     predict_survreg(fit, model, newdata[rows, , drop = FALSE], options)
   })
-  lapply(c(fit = "fit", se.fit = "se.fit"), function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE))
+  joined <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
+  list(fit = joined("fit"), se.fit = joined("se.fit"))
 }
 
 # predict.survreg() builds a rows-by-rows matrix for these standard errors.
@@ -164,7 +165,7 @@ with_offset <- function(found, fit, newdata, options) {
   if (!options$se.fit) {
     return(if (is_time) found * exp(offset) else found + offset)
   }
-  if (is_time) lapply(found, `*`, exp(offset)) else list(fit = found$fit + offset, se.fit = found$se.fit)
+  if (is_time) lapply(found, `*`, exp(offset)) else Map(`+`, found, list(offset, 0))
 }
 
 # S(t) for each row and time.
@@ -198,9 +199,9 @@ parametric_survival <- function(fit, model, newdata, times) {
   distribution <- survival::survreg.distributions[[fit$dist]]
   z <- if (is.null(distribution$trans)) times else distribution$trans(pmax(times, 0))
   z <- outer(-lp, z, `+`) / unname(scale)
-  if (!is.null(distribution$dist)) distribution <- survival::survreg.distributions[[distribution$dist]]
+  errors <- survival::survreg.distributions[[c(distribution$dist, fit$dist)[1]]]
   # The second column is the upper tail itself, which keeps its precision where 1 - F would not.
-  surviving <- distribution$density(c(z), fit$parms)[, 2]
+  surviving <- errors$density(c(z), fit$parms)[, 2]
   surviving[z == -Inf] <- 1
   surviving[z > 700] <- 0
   matrix(surviving, length(lp))

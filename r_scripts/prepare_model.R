@@ -123,6 +123,11 @@ special_variables <- function(model, special) {
   names(model$frame)[attr(attr(model$frame, "terms"), "specials")[[special]]]
 }
 
+weights_of <- function(model) {
+  weights <- kept(model, model$frame[["(weights)"]])
+  if (is.null(weights)) rep(1, sum(model$keep)) else as.numeric(weights)
+}
+
 # The stratum of each kept row, or NULL.
 strata_of <- function(model) {
   names <- special_variables(model, "strata")

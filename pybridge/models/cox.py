@@ -55,6 +55,11 @@ class CoxFit(Fit):
         rows = None if newdata is None else self.new_rows(newdata, outcome=is_at_time)
         return self._predictions(rows, type, se_fit, reference=reference)
 
+    def coef_by_transition(self) -> pd.DataFrame:
+        """A multi-state model's coefficients, a column for each transition: R's `matrix=TRUE`."""
+        table: pd.DataFrame = call("transition_coefficients", self.r_object)
+        return table
+
     def frailties(self) -> "pd.Series[float]":
         """The random effect of each group of a sparse `frailty()` term."""
         found = call("frailties_of", self.r_object, self.specification.r_object)

@@ -48,5 +48,6 @@ class Displayed:
         # The classes keep MathJax from reading a level's dollar signs as mathematics.
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p><strong>{escape(self._heading())}</strong></p>{body}<p><small>{notes}</small></p></div>"
+            f"<p><strong>{escape(self._heading())}</strong></p>{body}"
+            f"<p><small>{notes}</small></p></div>"
         )

@@ -35,8 +35,8 @@ def tmerge(
     for name, code in terms.items():
         if not isinstance(code, str) or not code.lstrip().startswith(KINDS):
             raise OptionError(
-                f"{name}={code!r} is not a new column: one of {', '.join(k + '...)' for k in KINDS)}"
-                " as text. The other arguments are data1, data2, id, tstart, tstop and options."
+                f"{name}={code!r} is not a new column: event(), cumevent(), tdc() or cumtdc(), "
+                "as text. The other arguments are data1, data2, id, tstart, tstop and options."
             )
     span = {k: str(v) for k, v in {"tstart": tstart, "tstop": tstop}.items() if v is not None}
     required, optional = names_in((), (*terms.values(), *span.values()))

@@ -233,7 +233,8 @@ def test_stray_settings_and_an_ascii_locale_have_no_effect(tmp_path):
         "HOME",
     ]
     code = r"""
-        fit = pb.coxph("Surv(time, status) ~ `\u00e2ge` + g", tiny.rename(columns={"x": "\u00e2ge"}))
+        tiny["\u00e2ge"] = tiny.x
+        fit = pb.coxph("Surv(time, status) ~ `\u00e2ge` + g", tiny)
         print(round(fit.coef["\u00e2ge"], 6), fit.versions.survival, "\u00e2ge" in fit.summary())
     """
     variables = dict.fromkeys(names, str(tmp_path)) | {

@@ -82,6 +82,11 @@ COX = {
     "frailty": (LUNG + "rx + frailty(litter, theta = 0.5)", "rats", {}),
     "tt": (LUNG + "karno + tt(karno)", "veteran", {"tt": "function(x, t, ...) x * log(t + 20)"}),
     "competing": ("Surv(etime, event) ~ age + sex + mspike", "mgus2", {"id": "id"}),
+    "shared": (
+        ["Surv(etime, event) ~ hgb", "1:2 + 1:3 ~ sex + age / common + shared"],
+        "mgus2",
+        {"id": "id"},
+    ),
     "transitions": (
         ["Surv(etime, event) ~ sex", "1:2 ~ mspike", "1:2 + 1:3 ~ age / common"],
         "mgus2",
@@ -168,7 +173,8 @@ check(
     "efron weights counting",
     "tidy",
     lambda f, d: f.tidy(True, 0.9)[["estimate", "conf_low", "conf_high", "statistic", "p_value"]],
-    's <- summary(fit, conf.int = 0.9); cbind(s$conf.int[, -2], s$coefficients[, c("z", "Pr(>|z|)")])',
+    "s <- summary(fit, conf.int = 0.9); "
+    'cbind(s$conf.int[, -2], s$coefficients[, c("z", "Pr(>|z|)")])',
 )
 check(
     "weibull aft_strata",
@@ -384,7 +390,8 @@ for label, rho, terms in [("log-rank", 0, "ph.ecog"), ("peto", 1, "sex + strata(
             *s.table.expected,
             *s.variance.values.flat,
         ],
-        f"with(survdiff({LUNG}{terms}, d, rho = {rho}), c(chisq, pvalue, rowSums(cbind(exp)), var))",
+        f"with(survdiff({LUNG}{terms}, d, rho = {rho}), "
+        "c(chisq, pvalue, rowSums(cbind(exp)), var))",
     )
 check(
     "efron",
@@ -398,7 +405,8 @@ check(
     lambda f, d: pb.surv_split(LUNG + ".", d, cut=[90, 306], episode="e")[
         ["tstart", "time", "status", "e", "wt.loss"]
     ],
-    f"survSplit({LUNG}., d, cut = c(90, 306), episode = 'e')[c('tstart', 'time', 'status', 'e', 'wt.loss')]",
+    f"survSplit({LUNG}., d, cut = c(90, 306), episode = 'e')"
+    "[c('tstart', 'time', 'status', 'e', 'wt.loss')]",
 )
 check(
     "competing",
@@ -414,7 +422,8 @@ check(
     lambda f, d: pb.pyears(LUNG + "sex + tcut(age * 365.25, c(30, 60, 90) * 365.25)", d).table.iloc[
         :, 2:
     ],
-    f"pyears({LUNG}sex + tcut(age * 365.25, c(30, 60, 90) * 365.25), d, data.frame = TRUE)$data[-(1:2)]",
+    f"pyears({LUNG}sex + tcut(age * 365.25, c(30, 60, 90) * 365.25), "
+    "d, data.frame = TRUE)$data[-(1:2)]",
 )
 check(
     "entry",
@@ -431,7 +440,8 @@ check(
             },
         ).table.expected
     ),
-    "pyears(Surv(futime * 30.5, death) ~ sex, d, ratetable = survexp.mn, rmap = list(age = age * 365.25, "
+    "pyears(Surv(futime * 30.5, death) ~ sex, d, ratetable = survexp.mn, "
+    "rmap = list(age = age * 365.25, "
     "sex = ifelse(sex == 'M', 'male', 'female'), year = as.Date(paste0(dxyr, '-07-01'))))$expected",
 )
 check(
@@ -443,7 +453,8 @@ check(
         ).transitions.values.flatten("F"),
         *s.flags,
     ],
-    "with(survcheck(Surv(tstart, tstop, status) ~ 1, d[-c(2, 6), ], id = id), c(transitions, flag[1:4]))",
+    "with(survcheck(Surv(tstart, tstop, status) ~ 1, d[-c(2, 6), ], id = id), "
+    "c(transitions, flag[1:4]))",
 )
 
 

@@ -184,7 +184,8 @@ def test_constants_work_inside_expressions(tiny):
 def test_what_the_user_does_in_r_changes_no_later_fit(tiny):
     expected = coefficients("factor(g) + exp(x)", tiny)
     pb.r(
-        'options(contrasts = c("contr.sum", "contr.poly")); assign("exp", identity, globalenv()); NULL'
+        'options(contrasts = c("contr.sum", "contr.poly")); '
+        'assign("exp", identity, globalenv()); NULL'
     )
     try:
         pd.testing.assert_series_equal(coefficients("factor(g) + exp(x)", tiny), expected)

@@ -286,5 +286,8 @@ def test_tmerge_takes_a_first_frame_of_ids_alone(tiny):
     rows = tiny.assign(id=tiny.index)
     merged = pb.tmerge(rows[["id"]], rows, "id", death="event(time, status)")
     assert merged.to_dict("list") == {
-        "id": list(rows.id), "tstart": [0] * 16, "tstop": list(rows.time), "death": list(rows.status),
-    }  # fmt: skip
+        "id": list(rows.id),
+        "tstart": [0] * 16,
+        "tstop": list(rows.time),
+        "death": list(rows.status),
+    }
