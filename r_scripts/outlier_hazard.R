@@ -23,7 +23,7 @@ risk_set_sums <- function(y, values, times) {
 }
 
 # Efron's cumulative hazard at each event, with what its variance needs: the sum of squared steps,
-# and its derivative in the coefficients of `x`, negated. Each starts with a zero for "no event yet".
+# and its derivative in the coefficients of `x`, negated. Each has a leading zero.
 efron_hazard <- function(y, risk, x = NULL) {
   event <- has_event(y)
   time <- exit_time(y)[event]

@@ -31,11 +31,11 @@ score_long_survival <- function(part, variance) {
   to <- step_at(baseline, exit_time(part$y), before = TRUE)
   met <- baseline$hazard[to] - baseline$hazard[from]
   centre <- (baseline$slope[to, , drop = FALSE] - baseline$slope[from, , drop = FALSE]) / met
-  error <- (baseline$variance[to] - baseline$variance[from]) / met^2 +
-    quadratic_form(x - centre, variance)
+  extrapolation <- quadratic_form(x - centre, variance)
+  error <- (baseline$variance[to] - baseline$variance[from]) / met^2 + extrapolation
   hazard <- met * part$risk
   late <- log1p(hazard * error) / error
-  far <- which(part$remote & met > 0)
+  far <- which(part$remote & extrapolation > 0.5)
   late[far] <- pmax.int(late[far], lognormal_surprise(log(met[far]) + part$lp[far], error[far]))
   late[!is.finite(late)] <- 0
   list(late = late, hazard = hazard, risk = part$risk, baseline = baseline)
@@ -67,7 +67,7 @@ score_early_death <- function(part, variance, suspect, baseline) {
   # For a remote row, Laplace's approximation again: to the mean of min(H, 1).
   shortfall <- -log(met) - part$lp
   explained <- pmin.int(shortfall, error)
-  far <- which(part$remote & shortfall > 0 & error > 1)
+  far <- which(part$remote & shortfall > 0 & error > 0.5)
   early[far] <- (explained^2 / (2 * error) + shortfall - explained)[far]
   early[!has_event(part$y) | met == 0] <- 0
   list(early = early, early_hazard = met * part$risk, early_risk = risk, early_baseline = baseline)

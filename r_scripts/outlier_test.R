@@ -32,28 +32,36 @@ trusted_fit <- function(design, rows) {
   fit
 }
 
-# Rows with a continuous covariate over five MADs from its median, which is zero here.
+# Rows with a covariate three times as far from its median (zero here) as nine in ten others: five
+# standard deviations, if it is normal. A rare level is not remote.
 remote_rows <- function(x) {
-  spread <- apply(x, 2, stats::mad, center = 0)
-  rowSums(abs(x) > rep(ifelse(spread > 0, 5 * spread, Inf), each = nrow(x))) > 0
+  spread <- apply(abs(x), 2, stats::quantile, 0.9, type = 1, names = FALSE)
+  rowSums(abs(x) > rep(ifelse(spread > 0, 3 * spread, Inf), each = nrow(x))) > 0
 }
+
+# Marks the given share of each stratum that has the lowest values, and any ties with them.
+lowest_share <- function(design, values, share) {
+  rows <- logical(length(values))
+  for (group in design$groups) {
+    rank <- ceiling(share * length(group))
+    rows[group] <- values[group] <= sort.int(values[group], partial = rank)[rank]
+  }
+  rows
+}
+
+# Long survival never costs the lowest-risk rows their place in the fit, for they are what shows
+# the late baseline. Otherwise trimming makes its own suspects: leave out the last rows to die, and
+# each of them seems to have outlived everyone.
+anchor_rows <- function(design, scores) lowest_share(design, scores$lp, 0.45)
 
 # A start that is free of outliers at the price of many good rows: the earliest three quarters,
 # then three times the three quarters of least cumulative hazard under the fit so far.
 overtrimmed_rows <- function(design, remote) {
-  lowest <- function(values) {
-    rows <- logical(length(values))
-    for (group in design$groups) {
-      rank <- ceiling(0.75 * length(group))
-      rows[group] <- values[group] <= sort.int(values[group], partial = rank)[rank]
-    }
-    rows & !remote
-  }
-  rows <- lowest(exit_time(design$y))
+  rows <- lowest_share(design, exit_time(design$y), 0.75) & !remote
   none <- logical(length(rows))
   for (step in 1:3) {
-    fit <- trusted_fit(design, rows)
-    rows <- lowest(score_rows(design, fit, rows, none, none)$hazard)
+    scores <- score_rows(design, trusted_fit(design, rows), rows, none, none)
+    rows <- (lowest_share(design, scores$hazard, 0.75) | anchor_rows(design, scores)) & !remote
   }
   rows
 }
@@ -62,13 +70,12 @@ overtrimmed_rows <- function(design, remote) {
 release_rows <- function(design, trusted, remote) {
   early <- logical(length(trusted))
   seen <- list()
-  for (step in 1:50) {
-    fit <- trusted_fit(design, trusted)
-    scores <- score_rows(design, fit, trusted, early, remote)
+  repeat {
+    scores <- score_rows(design, trusted_fit(design, trusted), trusted, early, remote)
     seen <- c(seen, list(trusted))
     early <- suspects(scores$early)
-    proposed <- !early & !suspects(scores$late)
-    if (any(vapply(seen, identical, NA, proposed))) break
+    proposed <- !early & !suspects(scores$late * !anchor_rows(design, scores))
+    if (length(seen) == 50 || any(vapply(seen, identical, NA, proposed))) break
     trusted <- proposed
   }
   c(scores, list(trusted = trusted))
