@@ -4,11 +4,12 @@
 # With `before`, the value is that just before the last event up to the time.
 read_steps <- function(curves, part, items, start, before = FALSE) {
   keys <- curve_of_each_time(curves)
+  times <- rep_len(curves$time, length(keys))
   values <- rep(NA_real_, length(items$time))
   for (rows in split(seq_along(values), items$key)) {
     steps <- which(keys == items$key[rows[1]] & curves$n.event > 0)
     # The margin is for times that R has tied, and the peer has not.
-    reached <- findInterval(items$time[rows] * (1 + 1e-12), curves$time[steps]) - before
+    reached <- findInterval(items$time[rows] * (1 + 1e-12), times[steps]) - before
     values[rows] <- c(start, c(curves[[part]])[steps])[pmax(reached, 0) + 1]
   }
   values

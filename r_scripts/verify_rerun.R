@@ -51,7 +51,9 @@ rerun <- function(model, name, options, changes) {
     model$formula[[2]] <- quote(.outcome)
     options$timefix <- FALSE
   }
-  suppressWarnings(run_model(model, name, call_options(options)))
+  options <- call_options(options)
+  if (name == "coxph") check_cox_request(model, options)
+  suppressWarnings(run_model(model, name, options))
 }
 
 changed_outcome <- function(model, changes) {
@@ -82,6 +84,15 @@ covariate_names <- function(model) {
 
 test_groups <- function(model, variables = covariate_names(model)) {
   if (length(variables)) survival::strata(kept(model, model$frame[variables]))
+}
+
+# The model's outcome by some of its variables, stratified by others, as a formula's text.
+grouping_formula <- function(model, variables, strata) {
+  expressions <- as.list(attr(attr(model$frame, "terms"), "variables"))[-1]
+  named <- function(names) expressions[match(unlist(names), names(model$frame))]
+  strata <- lapply(named(strata), function(x) if (is_call_to(x, "strata")) x else call("strata", x))
+  right <- Reduce(function(left, right) call("+", left, right), c(named(variables), strata))
+  formula_text(call("~", model$formula[[2]], if (is.null(right)) 1 else right))
 }
 
 # For each variable that another program might take as a class: its levels, R's reference first.

@@ -1,5 +1,6 @@
 """What another program reports, and the conventions under which it may have been computed."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,6 +31,12 @@ class Convention:
 
 def changes_of(conventions: Iterable[Convention]) -> dict[str, Any]:
     return {name: value for each in conventions for name, value in each.changes.items()}
+
+
+def combinations(choices: Iterable[Sequence[Convention]]) -> list[list[Convention]]:
+    """Every way to take at most one from each of the choices, simplest first."""
+    picks = itertools.product(*([None, *alternatives] for alternatives in choices))
+    return sorted(([each for each in pick if each is not None] for pick in picks), key=len)
 
 
 @dataclass(frozen=True, eq=False)

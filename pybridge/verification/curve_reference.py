@@ -6,7 +6,7 @@ import numpy as np
 
 from pybridge.bridge import call
 from pybridge.models import Curves, LogRankTest
-from pybridge.verification.claims import Changes, Claim, Floats
+from pybridge.verification.claims import Changes, Claim, Floats, UnsupportedError
 from pybridge.verification.cox_reference import items_of
 from pybridge.verification.reruns import Reruns, how
 
@@ -22,7 +22,7 @@ MEDIANS = {"median": "quantile", "median lower limit": "lower", "median upper li
 
 
 class CurveReference:
-    """Claims name a curve by its number, or by its label if they are medians."""
+    """Claims name a curve by its label, or by its number if they are step functions."""
 
     def __init__(self, curves: Curves) -> None:
         self.curves, self.reruns = curves, Reruns(curves)
@@ -36,12 +36,17 @@ class CurveReference:
         if claim.quantity in MEDIANS:
             return self._medians(claim, changes)
         options = how(changes, "hazard_error", "zero_limits")
-        part, items = PARTS[claim.quantity], items_of(index)
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        items = items_of(claim.values.rename(numbers, level=0).index)  # type: ignore[call-overload]
+        part = PARTS[claim.quantity]
         return np.asarray(call("verified_curve", self._run(changes), part, items, options))
 
     def _run(self, changes: Changes) -> Any:
-        is_own = not changes.keys() & RERUN
-        return self.curves.r_object if is_own else self.reruns.get(changes, *RERUN)
+        if not changes.keys() & RERUN:
+            return self.curves.r_object
+        if self.curves._options is None:
+            raise UnsupportedError("curves from a Cox fit are not rerun.")
+        return self.reruns.get(changes, *RERUN)
 
     def _medians(self, claim: Claim, changes: Changes) -> Floats:
         if changes.get("plateau") == "either":

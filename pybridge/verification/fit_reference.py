@@ -10,7 +10,7 @@ import pandas as pd
 from pybridge.bridge import RObject, call
 from pybridge.models import Fit, SurvregFit
 from pybridge.models.estimates import Estimates
-from pybridge.models.weibull_hazards import weibull_hazards
+from pybridge.models.weibull_hazards import as_hazards
 from pybridge.verification.claims import Changes, Claim, Floats, UnsupportedError
 from pybridge.verification.reruns import Reruns, how
 from pybridge.verification.terms import Terms
@@ -66,8 +66,8 @@ class FitReference:
 
     def pick(self, estimates: Estimates, values: Any, claim: Claim, changes: Changes) -> Floats:
         """The values of the terms that the claim names, with NaN for any that R lacks."""
-        names = estimates.terms[: self.size]
-        positions = self.terms.positions(claim.values.index, names, changes.get("references", {}))
+        references = changes.get("references", {})
+        positions = self.terms.positions(claim.values.index, estimates.terms, references)
         return np.append(np.asarray(values, float), np.nan)[positions]
 
     def estimates(self, changes: Changes) -> Estimates:
@@ -78,7 +78,7 @@ class FitReference:
             estimates = self.terms.recoded(estimates, changes["references"])
         if changes.get("hazards") and isinstance(self.fit, SurvregFit):
             is_estimated = len(estimates.terms) > self.size
-            estimates = weibull_hazards("", estimates, self.fit.scale, is_estimated).estimates
+            estimates = as_hazards("", estimates, self.fit.scale, is_estimated).estimates
         if changes.get("log_shape"):
             signs = np.where(np.arange(len(estimates.terms)) < self.size, 1, -1)
             estimates = replace(estimates, values=signs * estimates.values)

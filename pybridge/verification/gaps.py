@@ -57,7 +57,9 @@ class Gap:
 def measure(claim: Claim, reference: Reference, changes: Changes) -> Gap:
     given = claim.values.to_numpy()
     is_printed = given.dtype.kind not in "fiu"
-    theirs = np.array([_number(text) for text in given]) if is_printed else given.astype(float)
+    theirs = (
+        np.array([printed_float(text) for text in given]) if is_printed else given.astype(float)
+    )
     ours = np.asarray(reference(claim, changes), float).reshape(theirs.shape)
     with np.errstate(all="ignore"):
         size = np.fmax(np.abs(ours), _floor(claim, reference, changes, ours))
@@ -84,7 +86,7 @@ def _floor(claim: Claim, reference: Reference, changes: Changes, ours: Floats) -
     return FLOORS.get(claim.quantity, 0)
 
 
-def _number(text: str) -> float:
+def printed_float(text: str) -> float:
     """A printed cell is a number, a bound such as "<0.001", or empty for "not reached"."""
     return float(parse_printed(text.lstrip("<>"))) if text else math.nan
 
@@ -93,7 +95,7 @@ def _holds(text: str, computed: float, relative: float) -> bool:
     if not text:
         return math.isnan(computed)
     if text[0] in "<>":
-        return computed < _number(text) if text[0] == "<" else computed > _number(text)
+        return computed < printed_float(text) if text[0] == "<" else computed > printed_float(text)
     if len(parse_printed(text).as_tuple().digits) > PRINTED_DIGITS:
         return relative <= TOLERANCE
     return matches_printed(text, float(computed))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pybridge.errors import LimitError, OptionError, PybridgeError, RError
+from pybridge.errors import DataError, LimitError, OptionError, PybridgeError, RError
 from pybridge.verification.claims import (
     Account,
     Attempt,
@@ -19,7 +19,7 @@ from pybridge.verification.claims import (
 from pybridge.verification.gaps import Gap, measure
 from pybridge.verification.result import Comparison
 
-R_HAS_NONE = (UnsupportedError, RError, OptionError, LimitError)
+R_HAS_NONE = (UnsupportedError, RError, DataError, OptionError, LimitError)
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,6 +83,11 @@ class Terms:
         found = class_variables(self.fit.specification.r_object)
         return [each for each in found if not each.is_number or len(each.levels) == 2]
 
+    def full_name(self, label: str) -> str:
+        """ "rxLev" for "Lev", if that is a level of one variable and names nothing else."""
+        found = [each.name + label for each in self.classes if label in each.levels]
+        return found[0] if len(found) == 1 and find(label, self.names) < 0 else label
+
     def positions(self, labels: Iterable[Any], names: Sequence[str], refs: References) -> list[int]:
         """Where each label is among the names, or -1."""
         return [self._position(str(label), names, refs) for label in labels]
@@ -99,7 +104,7 @@ class Terms:
                     return max(find(variable.name, names), find(term, names))
         return -1
 
-    def reference_levels(self, estimates: "pd.Series[float]", sign: int = 1) -> list[Convention]:
+    def reference_levels(self, estimates: "pd.Series[float]") -> list[Convention]:
         """The convention, if any, that other reference levels would amount to.
 
         A variable's terms show its reference. Where it has one bare term, only the sign can.
@@ -114,7 +119,7 @@ class Terms:
                 theirs = find(variable.name, labels)
                 ours = self._position(variable.name, self.names, {})
                 is_named = min(theirs, ours) >= 0
-                if is_named and sign * estimates.iloc[theirs] * self.fit.coef.iloc[ours] < 0:
+                if is_named and estimates.iloc[theirs] * self.fit.coef.iloc[ours] < 0:
                     references[variable.name] = variable.levels[1]
         if not references:
             return []
