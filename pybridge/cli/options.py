@@ -66,7 +66,7 @@ def _missing_codes(ctx: click.Context, param: Any, given: Sequence[str]) -> Any:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
-_READING = ("sheet", "encoding", "header", "decimal", "missing", "keep_na", "text")
+_READING = ("sheet", "encoding", "header", "decimal", "missing", "keep_na", "text", "codes")
 _file_options = together(
     click.option("--sheet", metavar="NAME", help="The workbook's sheet, by name or number."),
     click.option("--encoding", metavar="NAME", help="The file's encoding, such as cp1250."),
@@ -81,6 +81,7 @@ _file_options = together(
     ),
     click.option("--keep-na", is_flag=True, help="NA is a value in text columns."),
     click.option("--text", multiple=True, metavar="COLUMN", help="Read this column as text."),
+    click.option("--codes", multiple=True, metavar="COLUMN", help="Read this one without labels."),
 )
 _row_options = together(
     click.option(

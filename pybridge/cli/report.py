@@ -18,7 +18,7 @@ from .source import Source
     shared.label,
     click.option("--title", help="The page's heading."),
     shared.alpha,
-    click.option("--verify/--no-verify", default=True, help="Compare with the installed peers."),
+    click.option("--verify/--no-verify", default=None, help="Compare with the installed peers; by default, to 10,000 rows."),
     model_choice("coxph", "survreg", "survfit", subject="--subject"),
     writes=(".html", ".htm"),
     needs_out=True,
@@ -28,7 +28,7 @@ def report(
     output: Output,
     title: str | None,
     alpha: float | None,
-    verify: bool,
+    verify: bool | None,
     **options: Any,
 ) -> None:
     """Write one self-contained page on a model, its checks and its outliers.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pybridge as pb
 from pybridge import files
-from pybridge.errors import OptionError, check_choice
+from pybridge.errors import OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,9 +38,7 @@ class Source:
         data = files.read_table(self.file, needed=needed, **self.reading)
         data.index = _labels(data, label) if label else pd.RangeIndex(1, len(data) + 1, name="row")
         for name, level in self.references.items():
-            check_choice("--ref column", name, data.columns)
-            if not self._uses(name, self.formula.partition("~")[2]):
-                raise OptionError(f"--ref names {name!r}, which is not among the formula's terms.")
+            self._check_can_be_factor(name, data)
             data[name] = _with_reference(_one_column(data, name), level)
         _use_the_wait_for_r()
         return data
@@ -71,6 +69,17 @@ class Source:
         for name, level in self.references.items():
             if not (data[name].cat.codes.to_numpy()[result.rows.used] == 0).any():
                 raise OptionError(f"--ref {name}={level}: none of the rows used has that level.")
+
+    def _check_can_be_factor(self, name: str, data: "pd.DataFrame") -> None:
+        column = _one_column(data, name)
+        if not self._uses(name, self.formula.partition("~")[2]):
+            raise OptionError(f"--ref names {name!r}, which is not among the formula's terms.")
+        code = f"{self.formula} {self.where or ''}"
+        if column.dtype.kind in "iuf" and re.search(files.as_number(name), code):
+            raise OptionError(
+                f"--ref makes {name!r} a factor, but it is used as a number too. In place of "
+                f'--ref, write relevel(factor({name}), "{self.references[name]}") in the formula.'
+            )
 
     @staticmethod
     def _uses(column: str, code: str) -> bool:

@@ -1,5 +1,6 @@
 """From cells of text to typed columns, naming any cell that does not fit its column."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from pybridge.errors import DataError
 
 from .dates import DATE, parse_dates
 from .grid import Grid
-from .numerals import DECORATED, NumberStyle, is_ambiguous, is_any_number
+from .numerals import DECORATED, NumberStyle, is_any_number
 from .options import ReadOptions
 
 _MISSING_TEXT = ["NA", ".", "#N/A"]
@@ -42,10 +43,10 @@ class Cells:
             f"row {self.row_number(i)} has {self.text[i].as_py()[:40]!r}" for i in positions[:3]
         )
         more = f" (and {len(positions) - 3} more)" if len(positions) > 3 else ""
-        if is_ambiguous(pa.array([first])).true_count:
+        if kind == "numbers" and is_any_number(pa.array([first])).true_count:
             return DataError(
-                f"in column {self.name!r}, {found}{more}, where the mark could be a decimal mark "
-                "or group thousands. Give the decimal mark as `decimal` (--decimal)."
+                f"in column {self.name!r}, {found}{more}, and the file leaves its decimal mark in "
+                "doubt. Use one mark throughout, and give it as `decimal` (--decimal)."
             )
         return DataError(
             f"column {self.name!r} holds {kind}, but {found}{more}. Correct such cells, list "
@@ -71,7 +72,8 @@ def type_columns(grid: Grid, options: ReadOptions) -> pd.DataFrame:
             faults.append(str(fault))
             continue
         if values is None:
-            values = _without(cells.text, [] if options.keep_na else _MISSING_TEXT).to_pandas()
+            words = _without(cells.text, [] if options.keep_na else _MISSING_TEXT)
+            values = _composed(words).to_pandas()
         columns.append(values.rename(name))
     if faults:
         raise DataError("\nAlso, ".join(faults[:5]))
@@ -132,6 +134,15 @@ def _date_column(cells: Cells) -> "pd.Series[Any]":
             "comes first. Write the dates as year-month-day, or name the column in `text` (--text)."
         )
     return readings[0]
+
+
+def _composed(text: pa.Array) -> pa.Array:
+    """With each accented letter in one form, as a Mac and a PC may write it in two."""
+    if not pc.string_is_ascii(text).false_count:
+        return text
+    coded = text.dictionary_encode()
+    levels = [unicodedata.normalize("NFC", level) for level in coded.dictionary.to_pylist()]
+    return pa.array(levels, text.type).take(coded.indices)
 
 
 def _without(text: pa.Array, codes: Sequence[str]) -> pa.Array:

@@ -29,10 +29,6 @@ def is_any_number(cells: pa.Array) -> pa.Array:
     return pc.match_substring_regex(cells, f"{pattern_for('.')}|{pattern_for(',')}")
 
 
-def is_ambiguous(cells: pa.Array, marks: str = ".,") -> pa.Array:
-    return pc.match_substring_regex(cells, _AMBIGUOUS % marks)
-
-
 def cast_plain(cells: pa.Array) -> pa.Array | None:
     """The cells as integers or else floats, if every one is a number as Python would write it."""
     for kind in (pa.int64(), pa.float64()):
@@ -84,7 +80,8 @@ class NumberStyle:
         if self.decimal:
             return matches
         # Semicolons mostly come from places where the point groups thousands.
-        return pc.and_not(matches, is_ambiguous(cells, ".," if self.grid.separator == ";" else ","))
+        doubtful = _AMBIGUOUS % (".," if self.grid.separator == ";" else ",")
+        return pc.and_not(matches, pc.match_substring_regex(cells, doubtful))
 
     def _point_is_safe(self) -> bool:
         return self.decimal == "." or (self.decimal is None and self.grid.separator != ";")

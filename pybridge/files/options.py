@@ -19,6 +19,7 @@ class ReadOptions:
     missing: MissingCodes | Mapping[str, MissingCodes]
     keep_na: bool
     text: tuple[str, ...]
+    codes: tuple[str, ...]
     needed: Callable[[str], bool]
 
     def missing_in(self, column: str) -> list[str]:
@@ -27,7 +28,11 @@ class ReadOptions:
         return [str(code) for code in codes] if _is_many(codes) else [str(codes)]
 
     def named_columns(self) -> list[str]:
-        return [*self.text, *(self.missing if isinstance(self.missing, Mapping) else ())]
+        return [
+            *self.text,
+            *self.codes,
+            *(self.missing if isinstance(self.missing, Mapping) else ()),
+        ]
 
 
 def _is_many(codes: MissingCodes) -> TypeGuard[Iterable[MissingCode]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from pybridge.errors import DataError, OptionError, PybridgeError, check_choice
+from pybridge.errors import DataError, OptionError, PybridgeError, check_choice, strict_arguments
 
 from .columns import Cells, refuse_numbers_with_strays, type_columns
 from .delimited import read_delimited
@@ -50,14 +50,15 @@ _FORMATS = (
     _Format("CSV", ".csv .tsv .tab .txt", _read_text, ("encoding", *_LAYOUT), typed=False),
     _Format("Excel", ".xlsx .xlsm .xlsb .xls .ods", _read_sheet, ("sheet", *_LAYOUT), typed=False),
     _Format("Parquet", ".parquet .pq", _read_parquet),
-    _Format("RDS", ".rds", read_rds_table),
-    _Format("SAS", ".sas7bdat .xpt", read_labelled, ("encoding",)),
-    _Format("Stata", ".dta", read_labelled, ("encoding",)),
-    _Format("SPSS", ".sav .zsav", read_labelled, ("encoding",)),
-    _Format("SPSS portable", ".por", read_labelled),
+    _Format("RDS", ".rds", read_rds_table, ("codes",)),
+    _Format("SAS", ".sas7bdat .xpt", read_labelled, ("encoding", "codes")),
+    _Format("Stata", ".dta", read_labelled, ("encoding", "codes")),
+    _Format("SPSS", ".sav .zsav", read_labelled, ("encoding", "codes")),
+    _Format("SPSS portable", ".por", read_labelled, ("codes",)),
 )
 
 
+@strict_arguments
 def read_table(
     path: str | os.PathLike[str],
     *,
@@ -68,6 +69,7 @@ def read_table(
     missing: MissingCodes | Mapping[str, MissingCodes] = (),
     keep_na: bool = False,
     text: str | Iterable[str] = (),
+    codes: str | Iterable[str] = (),
     needed: Callable[[str], bool] = lambda name: True,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, Parquet, RDS, SAS, Stata or SPSS file, as its extension says.
@@ -90,6 +92,8 @@ def read_table(
         Keep `NA` and `.` as values in text columns.
     text
         Columns to read as text, whatever they hold.
+    codes
+        Labelled columns to read as their codes, such as a score that is to be fitted as a number.
     needed
         Whether the column of a given name will be used. The others come unchecked, as they are
         stored, so that a fault in one of them does not stop the reading.
@@ -101,8 +105,10 @@ def read_table(
         The message names the cell.
     """
     file = Path(path).expanduser()
-    as_text = (text,) if isinstance(text, str) else tuple(text)
-    options = ReadOptions(sheet, encoding, header, decimal, missing, keep_na, as_text, needed)
+    named = [(names,) if isinstance(names, str) else tuple(names) for names in (text, codes)]
+    options = ReadOptions(
+        sheet, encoding, header, decimal, missing, keep_na, named[0], named[1], needed
+    )
     kind = _format_of(file)
     _check_options(kind, options)
     try:
@@ -133,11 +139,11 @@ def _format_of(file: Path) -> _Format:
 
 def _check_options(kind: _Format, options: ReadOptions) -> None:
     check_choice("decimal", options.decimal, (None, ".", ","))
-    if options.header is not None and options.header < 1:
-        raise OptionError("`header` counts rows from 1, as a spreadsheet does.")
-    for name in ("sheet", "encoding", *_LAYOUT):
+    if 0 in (options.header, options.sheet):
+        raise OptionError("`header` and `sheet` count from 1, as a spreadsheet does.")
+    for name in ("sheet", "encoding", "codes", *_LAYOUT):
         value = getattr(options, name)
-        if value is not None and value is not False and name not in kind.options:
+        if value not in (None, False, ()) and name not in kind.options:
             raise OptionError(f"`{name}` does not apply to {kind.name} files.")
 
 

@@ -20,6 +20,12 @@ def mention_of(column: str) -> str:
     return rf"(?:`{quoted}`|(?<![\w.`]){re.escape(column)}(?![\w.`]))"
 
 
+def as_number(column: str) -> str:
+    """A regular expression for R code that would misread a factor: as 1, 2, 3, or as missing."""
+    mention = mention_of(column)
+    return rf"as\.(?:numeric|integer|double)\(\s*{mention}|{mention}\s*[<>]|[<>]=?\s*{mention}"
+
+
 def with_status_codes(data: pd.DataFrame, formula: str, subset: str | None = None) -> pd.DataFrame:
     """Give the labelled columns of a formula's outcome their codes back.
 
@@ -33,11 +39,16 @@ def with_status_codes(data: pd.DataFrame, formula: str, subset: str | None = Non
             continue
         mention = mention_of(name)
         if _stands_for_codes(mention, outcome, codes):
-            _refuse_comparison(name, codes, _with_label(mention), elsewhere, "code")
+            _refuse(name, codes, _with_label(mention), elsewhere, "Here it stands for its codes.")
             data = data.assign(**{name: data[name].map(codes).astype(float)})
         else:
-            _refuse_comparison(
-                name, codes, _with_number(mention), f"{outcome}\n{elsewhere}", "label"
+            way_out = "Use its labels, or name it in `codes` (--codes) to read it as numbers."
+            _refuse(
+                name,
+                codes,
+                f"{_with_number(mention)}|{as_number(name)}",
+                f"{outcome}\n{elsewhere}",
+                way_out,
             )
     return data
 
@@ -80,8 +91,8 @@ def _means_event(label: str) -> bool:
     return bool(_EVENT.search(label)) and not _NO_EVENT.search(label)
 
 
-def _refuse_comparison(name: str, codes: dict[str, Any], wrong: str, code: str, use: str) -> None:
-    # R would compare the labels with the number as text, and silently find no row equal.
-    if re.search(wrong, code):
+def _refuse(name: str, codes: dict[str, Any], misuse: str, code: str, way_out: str) -> None:
+    # R would compare a label with a number as text, and silently find no row equal.
+    if re.search(misuse, code):
         listed = ", ".join(f'{value:g} = "{label}"' for label, value in codes.items())
-        raise DataError(f"Column {name!r} is labelled ({listed}). Here, compare it with a {use}.")
+        raise DataError(f"Column {name!r} is labelled ({listed}). {way_out}")

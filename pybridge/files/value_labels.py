@@ -20,7 +20,7 @@ def with_labels(
     frame = without_missing_codes(frame, options)
     codes = {}
     for name, label_of in labels.items():
-        if name in frame and options.needed(name):
+        if name in frame and options.needed(name) and name not in options.codes:
             levels = _levels(frame[name], name, label_of)
             if levels:
                 frame[name] = pd.Categorical(frame[name].map(levels), list(levels.values()))
@@ -39,7 +39,8 @@ def _levels(column: "pd.Series[Any]", name: str, label_of: Mapping[Any, str]) ->
             listed = ", ".join(f"{value:g} = {label_of[value]!r}" for value in labelled[:5])
             warn(
                 f"Column {name!r} labels only some values ({listed}), so it stays numbers. If a "
-                "label means missing, list its value in `missing` (--missing).",
+                "label means missing, list its value in `missing` (--missing); if not, name the "
+                "column in `codes` (--codes).",
                 DataWarning,
             )
         return {}

@@ -99,6 +99,7 @@ def test_a_labelled_status_is_a_status_and_a_labelled_arm_a_factor(run, tiny):
             ["tiny.csv", "Surv(time, status) ~ w", "--ref", "w=3", "--where", "id < 6"],
             "none of the rows used",
         ),
+        (["tiny.csv", FORMULA, "--ref", "g=1", "--where", "g > 0 | x > 0"], "as a number too"),
         (["tiny.csv", FORMULA, "--sheet", "OS"], "does not apply to CSV"),
         (["tiny.csv", FORMULA, "--encoding", "klingon"], "klingon"),
         (["tiny.csv", FORMULA, "--out", "./tiny.csv"], "is the input file"),

@@ -1,8 +1,9 @@
 import csv
+import unicodedata
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from pybridge.errors import DataError, DataWarning, OptionError
@@ -49,7 +50,7 @@ SPELLINGS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "decomposed accent in a name": CLEAN.replace("â", "a\u0302"),
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "old Mac": CLEAN.replace("\n", "\r"),
     "empty rows": CLEAN.replace("\n", "\n\n  \n,,,\n"),
     "title": "Trial 7, final cut\n\n" + CLEAN,
@@ -169,7 +170,6 @@ def test_no_option_is_silently_ignored(read, options, message):
         read(CLEAN, **options)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
     rows=st.lists(
         st.tuples(

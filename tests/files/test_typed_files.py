@@ -66,11 +66,22 @@ def test_a_status_is_its_codes_unless_the_labels_speak_against_it(
 
 @pytest.mark.parametrize(
     ("covariate", "subset"),
-    [("I(arm == 2)", None), ("age", "arm != 1"), ("age", "arm %in% c(1, 2)"), ("age", "1 < arm")],
+    [
+        ("I(arm == 2)", None),
+        ("as.numeric(arm)", None),
+        ("age", "arm != 1"),
+        ("age", "arm %in% c(1, 2)"),
+        ("age", "1 < arm"),
+    ],
 )
 def test_labels_are_never_compared_with_a_number(labelled, covariate, subset):
     with pytest.raises(DataError, match='1 = "Placebo"'):
         with_status_codes(labelled(arm=ARMS), f"Surv(time, status) ~ {covariate}", subset)
+
+
+def test_a_labelled_column_can_be_read_as_its_codes(tmp_path):
+    pyreadstat.write_sav(TRIAL, tmp_path / "a.sav", variable_value_labels={"arm": ARMS})
+    assert read_table(tmp_path / "a.sav", codes="arm")["arm"].tolist() == [2, 1, 3, 1]
 
 
 def test_the_missing_codes_of_spss_and_stata_are_missing(tmp_path):
