@@ -9,7 +9,7 @@ import click
 
 from pybridge.errors import PybridgeError, PybridgeWarning
 
-from . import curves, models, outliers, report, reproduce, runtime, weights
+from . import curves, models, outliers, report, reproduce, runtime, verify, weights
 from .text import printable
 
 
@@ -48,6 +48,7 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
         curves.survfit,
         weights.wcov,
         outliers.outliers,
+        verify.verify,
         report.report,
         reproduce.reproduce,
         runtime.install,

@@ -18,7 +18,11 @@ from .source import Source
     shared.label,
     click.option("--title", help="The page's heading."),
     shared.alpha,
-    click.option("--verify/--no-verify", default=None, help="Compare with the installed peers; by default, to 10,000 rows."),
+    click.option(
+        "--verify/--no-verify",
+        default=None,
+        help="Compare with the installed peers; by default, to 10,000 rows.",
+    ),
     model_choice("coxph", "survreg", "survfit", subject="--subject"),
     writes=(".html", ".htm"),
     needs_out=True,
