@@ -12,7 +12,8 @@ verified_baseline <- function(fit, model, items, how) {
     return(hazard)
   }
   centre <- if (how$centre == "means") colMeans(design_matrix(model)) else 0
-  hazard * exp(sum((centre - fit$means) * fit$coefficients, na.rm = TRUE))
+  mean_offset <- stats::weighted.mean(offsets_of(model), or_constant(fit$weights, 1, model))
+  hazard * exp(sum((centre - fit$means) * fit$coefficients, na.rm = TRUE) - mean_offset)
 }
 
 # With `before`, the hazard is read just before the last event time that the row has reached.
@@ -31,7 +32,13 @@ verified_residuals <- function(fit, model, type, how) {
   by_row
 }
 
-stratum_codes <- function(model) c(codes_of(strata_of(model)), integer(nrow(model$y)))[seq_len(nrow(model$y))]
+or_constant <- function(values, constant, model) {
+  if (is.null(values)) rep(constant, nrow(model$y)) else c(values)
+}
+
+stratum_codes <- function(model) or_constant(codes_of(strata_of(model)), 0, model)
+
+offsets_of <- function(model) or_constant(kept(model, stats::model.offset(model$frame)), 0, model)
 
 # The rows with events, in the order of R's Schoenfeld residuals.
 event_order <- function(fit, model) {
@@ -45,14 +52,13 @@ lagged_martingale <- function(fit, model) {
   items <- list(key = stratum_codes(model), time = y[, ncol(y) - 1])
   hazard <- verified_baseline(fit, model, items, list(before = TRUE, centre = "zero"))
   beta <- replace(fit$coefficients, is.na(fit$coefficients), 0)
-  offset <- kept(model, stats::model.offset(model$frame))
-  unname(y[, ncol(y)] - exp(drop(design_matrix(model) %*% beta) + c(offset, 0 * hazard)[seq_along(hazard)]) * hazard)
+  unname(y[, ncol(y)] - exp(drop(design_matrix(model) %*% beta) + offsets_of(model)) * hazard)
 }
 
 # The standard errors of a sandwich whose filling comes from the score residuals of `scored`.
 verified_sandwich <- function(fit, scored, model) {
   scores <- verified_residuals(scored, model, "score", list(weighted = TRUE))
-  clusters <- kept(model, .subset(model$frame, cluster_column(model))[[1]])
+  clusters <- clusters_of(model)
   if (!is.null(clusters)) scores <- rowsum(scores, clusters)
   sqrt(colSums((scores %*% if (is.null(fit$naive.var)) fit$var else fit$naive.var)^2))
 }
@@ -76,6 +82,7 @@ verified_concordance <- function(fit, model, how) {
     weights = if (!isTRUE(how$no.weights)) fit$weights
   ))
   by_name <- lapply(stats::setNames(nm = names(arguments)), as.name)
-  counting <- as.call(c(quote(survival::concordancefit), by_name, reverse = is_cox, std.err = FALSE))
+  # std.err = FALSE would save time, but corrupts memory on (start, stop] rows in survival 3.8-12.
+  counting <- as.call(c(quote(survival::concordancefit), by_name, reverse = is_cox))
   unname(eval(counting, arguments)$concordance)
 }

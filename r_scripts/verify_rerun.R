@@ -13,12 +13,11 @@ peer_rows <- function(model, name, timefix) {
   has_design <- name %in% c("coxph", "survreg")
   strata <- if (name != "survfit") strata_of(model)
   group <- if (name == "survfit") curve_groups(model) else if (!has_design) test_groups(model)
-  clusters <- kept(model, .subset(model$frame, cluster_column(model))[[1]])
   list(
     type = type, x = if (has_design) design_matrix(model, name == "survreg"),
     time = unname(y[, 1 + (type == "counting")]), status = unname(y[, ncol(y)]),
     entry = if (type == "counting") unname(y[, 1]), upper = if (type == "interval") unname(y[, 2]),
-    strata = codes_of(strata), group = codes_of(group), cluster = codes_of(clusters),
+    strata = codes_of(strata), group = codes_of(group), cluster = codes_of(clusters_of(model)),
     weights = kept(model, model$frame[["(weights)"]]),
     offset = c(kept(model, stats::model.offset(model$frame)))
   )
@@ -26,9 +25,10 @@ peer_rows <- function(model, name, timefix) {
 
 codes_of <- function(values) if (!is.null(values)) as.integer(factor(values)) - 1L
 
-cluster_column <- function(model) {
-  named <- intersect(c("(cluster)", "(id)"), names(model$frame))
-  c(special_variables(model, "cluster"), named, "(cluster)")[1]
+clusters_of <- function(model) {
+  names <- c(special_variables(model, "cluster"), "(cluster)", "(id)")
+  found <- intersect(names, names(model$frame))
+  if (length(found)) kept(model, model$frame[[found[1]]])
 }
 
 # What no peer can be given as a design matrix, in words; or NULL.

@@ -62,6 +62,7 @@ class Attempt:
     compute: Callable[[], Any]
     conventions: Sequence[Convention] = ()
     has_gaps: bool = False
+    setting: str = ""
 
 
 Reference = Callable[[Claim, Changes], Floats]

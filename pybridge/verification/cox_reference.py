@@ -42,11 +42,9 @@ class CoxReference(FitReference):
     def _afterwards(self, changes: Changes) -> RObject:
         """The model under the peer's later conventions, held at the coefficients of its fit."""
         later = {name: changes[key] for key, name in AFTERWARDS.items() if key in changes}
-        if not later and "rescaled" not in changes:
+        if not later:
             return self._run(changes)
-        coefficients = self._fitted(changes).estimates.values.copy()
-        coefficients[self._estimable] *= changes.get("rescaled", 1)
-        held = {**changes, **later, **self.held_at(coefficients)}
+        held = {**changes, **later, **self.held_at(self._fitted(changes).estimates.values)}
         return self.reruns.get(held, *RERUN, "order")
 
     @property
@@ -57,7 +55,7 @@ class CoxReference(FitReference):
         if kind == "dfbeta" and changes:
             scores = self._residuals("score", {**changes, "weighted": True})
             variance = self._describe(self._run(changes)).naive[self._estimable][:, self._estimable]
-            return np.asarray(scores * changes.get("rescaled", 1) @ variance)
+            return np.asarray(scores @ variance)
         options = how(changes, "weighted", "before")
         found = call("verified_residuals", self._afterwards(changes), self.model, kind, options)
         values = np.asarray(found).reshape(self.fit.n, -1)

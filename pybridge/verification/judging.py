@@ -77,7 +77,7 @@ def _computed(peer: str, claim: Claim | Attempt) -> Claim | Comparison:
         return failure(peer, claim.quantity, error)
     if not values.size or (claim.has_gaps and np.all(pd.isna(values))):
         return Comparison(peer, claim.quantity, cause=f"{peer} gives no number for these rows.")
-    return Claim(claim.quantity, values, claim.conventions, claim.has_gaps)
+    return Claim(claim.quantity, values, claim.conventions, claim.has_gaps, claim.setting)
 
 
 def _best_hypothesis(

@@ -1,5 +1,6 @@
 """Compare a result with a printed table: SAS's or Stata's output, or a paper's."""
 
+from pybridge.models import Curves, LogRankTest
 from pybridge.verification.judging import judge
 from pybridge.verification.result import Comparison
 from pybridge.verification.sample import Verifiable
@@ -13,7 +14,8 @@ PEER = "table"
 
 def compare_table(result: Verifiable, source: object) -> tuple[list[Comparison], list[str]]:
     """The comparisons, and notes on how the table was read."""
-    rows, notes = read_rows(source)
+    usual = {Curves: "median", LogRankTest: "log_rank"}.get(type(result), "term")
+    rows, notes = read_rows(source, usual)
     accounts = [
         *term_accounts(result, [row for row in rows if row.kind == "term"], notes),
         *group_accounts(result, [row for row in rows if row.kind != "term"], notes),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from pybridge.errors import DataError
 from pybridge.files import read_table
 from pybridge.printed_values import parse_printed
 from pybridge.verification.claims import Claim
+from pybridge.verification.gaps import printed_float
 
 from . import cells
 
@@ -76,10 +77,11 @@ def note_unused(rows: Iterable[Row], used: Iterable[str], notes: list[str]) -> N
     notes += [f"Not compared: {name} in {kind} rows." for kind, name in sorted(unused)]
 
 
-def read_rows(source: Any) -> tuple[list[Row], list[str]]:
+def read_rows(source: Any, usual: str) -> tuple[list[Row], list[str]]:
+    """`usual` is the kind of a row that does not say what it is."""
     table, notes = _recognised(_as_text(source))
-    records = [_filled(record) for record in table.to_dict("records")]
-    rows = [row for record in records if (row := _row_from(record)).cells]
+    records = [part for record in table.to_dict("records") for part in _parts(record)]
+    rows = [_row_from(record, usual) for record in records if record.keys() - {*LABELS, "time"}]
     if not rows:
         raise DataError("The table holds no numbers to compare.")
     commas = cells.has_decimal_commas(cell for row in rows for cell in row.cells.values())
@@ -119,42 +121,63 @@ def _recognised(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return table[list(roles.values())].set_axis(list(roles), axis=1), notes
 
 
-def _filled(record: Mapping[Any, str]) -> dict[str, str]:
-    """The cells that hold something, with intervals split into their limits."""
+def _parts(record: Mapping[Any, str]) -> Iterator[dict[str, str]]:
+    """The cells that hold something, apart for each of a hazard ratio, a median and a survival."""
     texts = {name: cell.strip() for name, cell in record.items()}
     found = {n: cell for n, cell in texts.items() if n in LABELS or not cells.is_blank(cell)}
-    for name in found.keys() & VALUES:
-        found[name], interval = cells.split_estimate(found[name])
+    values = [name for name in VALUES[1:] if name in found]
+    if len(values) < 2:
+        yield _with_limits(found)
+        return
+    if unclear := found.keys() - {*LABELS, *values, "time"}:
+        raise DataError(
+            f"A row of the table has {' and '.join(values)}, so its {min(unclear)} could belong "
+            "to either. Give each a row of its own."
+        )
+    for kept in values:
+        dropped = {*values, *(["time"] if kept != "survival" else [])} - {kept}
+        yield _with_limits({name: cell for name, cell in found.items() if name not in dropped})
+
+
+def _with_limits(record: dict[str, str]) -> dict[str, str]:
+    for name in [name for name in VALUES if name in record]:
+        record[name], interval = cells.split_estimate(record[name])
         if interval:
-            found["interval"] = interval
-    if "interval" in found:
-        found["conf_low"], found["conf_high"] = cells.split_interval(found.pop("interval"))
-    return found
+            record["interval"] = interval
+    if "interval" in record:
+        record["conf_low"], record["conf_high"] = cells.split_interval(record.pop("interval"))
+    return record
 
 
-def _row_from(record: dict[str, str]) -> Row:
+def _row_from(record: dict[str, str], usual: str) -> Row:
     term, level, quantity = (record.pop(name, "") for name in LABELS)
-    if quantity and (kind := meaning(quantity, QUANTITIES)) is None:
+    if not quantity and (named := meaning(term, QUANTITIES)) in ("log_rank", "median"):
+        quantity, term = str(named), ""
+    if quantity:
+        kind = meaning(quantity, QUANTITIES)
+    else:
+        otherwise = "survival" if "time" in record else usual
+        kind = next((name for name in VALUES[1:] if name in record), otherwise)
+    if kind is None:
         raise DataError(
             f"The quantity {quantity!r} is not one of coefficient, hazard ratio, median, survival "
             "and log-rank."
         )
-    if not quantity:
-        kind = next((name for name in ("median", "survival") if name in record), "term")
-        if meaning(term, QUANTITIES) == "log_rank":
-            kind, term = "log_rank", ""
     if kind in VALUES and "estimate" in record and kind not in record:
         record[kind] = record.pop("estimate")
     label = f"{term} {level}".strip()
     if kind == "survival" and "time" not in record:
         raise DataError(f"The survival of {label or 'all rows'} needs a time, in a `time` column.")
-    return Row("term" if kind == "hazard_ratio" else str(kind), label, record)
+    return Row("term" if kind == "hazard_ratio" else kind, label, record)
 
 
 def _with_numbers(row: Row, decimal_commas: bool) -> Row:
     try:
         numbers = {name: cells.printed_number(c, decimal_commas) for name, c in row.cells.items()}
         parse_printed(numbers.get("time", "0"))
+        if printed_float(numbers.get("survival", "")) > 1:  # so a percentage
+            shares = {n: cell for n, cell in numbers.items() if cell and n != "time"}
+            numbers |= {n: cells.printed_number(f"{cell}%", False) for n, cell in shares.items()}
     except DataError as error:
         raise DataError(f"In the table's row for {row.label or row.kind}: {error}") from None
     return replace(row, cells=numbers)

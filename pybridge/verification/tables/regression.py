@@ -32,6 +32,7 @@ QUANTITIES = {
     "chisq": "Wald chi-squares",
     "p_value": "p-values",
 }
+COLUMNS = {quantity: column for column, quantity in QUANTITIES.items()}
 SCALES = {
     "scale": "scale sigma 1p gamma",
     "log scale": "logscale lnsigma lngamma",
@@ -62,8 +63,7 @@ def wald_column(estimates: Estimates, column: str, changes: Changes) -> Floats:
 
 class TermReference(FitReference):
     def _values(self, claim: Claim, changes: Changes) -> Floats:
-        column = next(name for name, quantity in QUANTITIES.items() if quantity == claim.quantity)
-        estimates = self.estimates(changes)
+        column, estimates = COLUMNS[claim.quantity], self.estimates(changes)
         return self.pick(estimates, wald_column(estimates, column, changes), claim, changes)
 
 
@@ -71,12 +71,14 @@ class ScaleReference(FitReference):
     """A claim's quantity is a key of `SCALES`, followed by the column if it is not the estimate."""
 
     def _values(self, claim: Claim, changes: Changes) -> Floats:
-        form, _, column = claim.quantity.partition(": ")
+        form, _, words = claim.quantity.partition(": ")
         estimates = self.estimates(changes)
         variance = estimates.covariance[-1:, -1:] * (len(estimates.terms) > self.size)
         log_scale = np.log([self.fit.scale]) * (-1 if "shape" in changes else 1)  # type: ignore[attr-defined]
         plain = {} if form.startswith("log") else {"ratios": True, "delta": True}
-        found = wald_column(Estimates(("",), log_scale, variance), column or "estimate", plain)
+        found = wald_column(
+            Estimates(("",), log_scale, variance), COLUMNS.get(words, "estimate"), plain
+        )
         return np.repeat(found, len(claim.values))
 
 
@@ -85,8 +87,8 @@ def term_accounts(result: Verifiable, rows: list[Row], notes: list[str]) -> Iter
         return
     if not isinstance(result, Fit):
         raise DataError(
-            f"The table's row for {rows[0].label!r} reads as a coefficient, which only a Cox or "
-            "parametric fit has. Say what it is in a `quantity` column: median, survival or log-rank."
+            f"The table has a coefficient or hazard ratio for {rows[0].label!r}. Verify it with a "
+            "Cox or parametric fit, which takes medians and log-rank tests too."
         )
     if not all(row.label for row in rows):
         raise DataError("Each coefficient in the table needs its name, in a `term` column.")
@@ -109,7 +111,9 @@ def _scale_form(fit: Fit, row: Row) -> str | None:
 def _scale_account(fit: Fit, row: Row) -> Account:
     form = str(_scale_form(fit, row))
     cells = {name.replace("hazard_ratio", "estimate"): cell for name, cell in row.cells.items()}
-    quantities = {name: f"{form}: {name}" for name in QUANTITIES} | {"estimate": form}
+    quantities = {name: f"{form}: {words}" for name, words in QUANTITIES.items()} | {
+        "estimate": form
+    }
     shape = [SHAPE] * form.endswith("shape")
     hypotheses = [shape, [*shape, *known.variance_kind(fit, not fit.robust)]]
     claims = claims_from([replace(row, cells=cells)], quantities, [row.label])

@@ -1,8 +1,10 @@
 """lifelines' Kaplan-Meier curves and log-rank test."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from lifelines import KaplanMeierFitter, NelsonAalenFitter
 from lifelines.statistics import multivariate_logrank_test
@@ -11,7 +13,14 @@ from lifelines.utils import qth_survival_time
 from pybridge.errors import OptionError
 from pybridge.models import Curves, LogRankTest
 from pybridge.verification import conventions as known
-from pybridge.verification.claims import Account, Attempt, Claim, Convention, steps
+from pybridge.verification.claims import (
+    Account,
+    Attempt,
+    Claim,
+    Convention,
+    UnsupportedError,
+    steps,
+)
 from pybridge.verification.curve_reference import CurveReference
 from pybridge.verification.peers import shared
 from pybridge.verification.sample import Sample
@@ -54,14 +63,24 @@ def _account(
         labels = [reference.labels[key] for key in fitted]
         return shared.by_curve(labels, [qth_survival_time(0.5, curve) for curve in curves])
 
-    curve, limits, closed = "survival_function_", "confidence_interval_", [known.ZERO_LIMITS]
+    def of_limits(quantity: str, read: Callable[[str, int], Any], column: int) -> Attempt:
+        def compute() -> Any:
+            if any(np.any(each.weights % 1) for each in fitted.values()):
+                raise UnsupportedError(
+                    f"{NAME} rounds the weight at risk down to a whole number in its variance."
+                )
+            return read("confidence_interval_", column)
+
+        return Attempt(quantity, compute, [known.ZERO_LIMITS])
+
+    along = partial(_along, fitted)
     claims = [
-        Claim("survival", _along(fitted, curve, 0)),
-        Claim("survival lower limits", _along(fitted, limits, 0), closed),
-        Claim("survival upper limits", _along(fitted, limits, 1), closed),
-        Claim("median", medians(curve, 0), [known.EITHER_END]),
-        Claim("median lower limit", medians(limits, 0), closed),
-        Claim("median upper limit", medians(limits, 1), closed),
+        Claim("survival", along("survival_function_", 0)),
+        of_limits("survival lower limits", along, 0),
+        of_limits("survival upper limits", along, 1),
+        Claim("median", medians("survival_function_", 0), [known.EITHER_END]),
+        of_limits("median lower limit", medians, 0),
+        of_limits("median upper limit", medians, 1),
         *more,
     ]
     return Account(reference, claims, [[*known.peer_curve_conventions(result), *conventions]])

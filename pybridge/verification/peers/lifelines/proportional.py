@@ -12,7 +12,7 @@ from pybridge.errors import OptionError
 from pybridge.models import CoxFit
 from pybridge.verification import conventions as known
 from pybridge.verification.claims import Account, Attempt, Claim, Convention, single, steps
-from pybridge.verification.cox_reference import RESIDUALS, CoxReference
+from pybridge.verification.cox_reference import CoxReference
 from pybridge.verification.fit_reference import Stop
 from pybridge.verification.peers import shared
 from pybridge.verification.sample import Sample
@@ -56,7 +56,7 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
     sample.refuse(NAME, "offset")
     if sample.entry is not None:
         sample.refuse_if_large(NAME)
-    frame, _ = covariate_frame(sample)
+    frame, names = covariate_frame(sample)
     frame = frame.assign(time=sample.time, status=sample.event)
     columns = {"entry_col": "entry", "strata": "strata", "weights_col": "weights"}
     given = {role: name for role, name in columns.items() if getattr(sample, name) is not None}
@@ -81,6 +81,7 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
         _baseline(model),
         _concordance(model),
         *_diagnostics(model, frame, sample),
+        *_influence(frame, names, options, sample),
     ]
     return Account(CoxReference(fit), claims, [known.tie_handling(fit, "efron")])
 
@@ -103,40 +104,50 @@ def _concordance(model: Any) -> Attempt:
     return Attempt("concordance", lambda: single(model.concordance_index_), conventions)
 
 
-def _diagnostics(model: Any, frame: pd.DataFrame, sample: Sample) -> list[Attempt]:
-    @cache
-    def computed(kind: str) -> Any:
-        sample.refuse(NAME, "entry")
-        if kind not in ("martingale", "deviance"):
-            sample.refuse_if_large(NAME)
-        return model.compute_residuals(frame, kind)
+def _residuals(model: Any, frame: pd.DataFrame, kind: str) -> Any:
+    found = model.compute_residuals(frame, kind).reindex(frame.index)
+    return found.get(kind, found)
 
+
+def _diagnostics(model: Any, frame: pd.DataFrame, sample: Sample) -> list[Attempt]:
     def residuals(kind: str) -> Any:
-        found = computed("delta_beta" if kind == "dfbeta" else kind).reindex(frame.index)
-        return sample.by_row(found.get(kind, found))
+        sample.refuse(NAME, "entry")
+        if kind == "schoenfeld":
+            sample.refuse_if_large(NAME)
+        return sample.by_row(_residuals(model, frame, kind))
 
     def ph_test() -> "pd.Series[float]":
-        scaled = computed("scaled_schoenfeld")
-        test = proportional_hazard_test(model, frame, precomputed_residuals=scaled)
-        return sample.by_term(test.test_statistic)
+        sample.refuse(NAME, "entry")
+        sample.refuse_if_large(NAME)
+        return sample.by_term(proportional_hazard_test(model, frame).test_statistic)
 
-    unstandardised = Convention(
-        "Coefficients for standardised covariates are applied to the raw ones, which is a fault.",
-        "divide each covariate by its standard deviation first",
-        rescaled=sample.design.std().to_numpy(),
-    )
-    conventions = {
-        "martingale": [known.BRESLOW_RESIDUALS],
-        "deviance": [known.BRESLOW_RESIDUALS],
-        "schoenfeld": [],
-        "score": [unstandardised, ROW_ORDER, WEIGHTED],
-        "dfbeta": [unstandardised, ROW_ORDER],
-    }
-    attempts = [
-        Attempt(quantity, partial(residuals, kind), conventions[kind], has_gaps=True)
-        for quantity, kind in RESIDUALS.items()
+    breslow = [known.BRESLOW_RESIDUALS]
+    return [
+        Attempt("martingale residuals", partial(residuals, "martingale"), breslow),
+        Attempt("deviance residuals", partial(residuals, "deviance"), breslow),
+        Attempt("Schoenfeld residuals", partial(residuals, "schoenfeld"), has_gaps=True),
+        Attempt("PH test", ph_test, [APPROXIMATE_TEST, EVENT_RANKS]),
     ]
-    return [*attempts, Attempt("PH test", ph_test, [APPROXIMATE_TEST, EVENT_RANKS])]
+
+
+def _influence(
+    frame: pd.DataFrame, names: list[str], options: dict[str, Any], sample: Sample
+) -> list[Attempt]:
+    """lifelines applies the coefficients of standardised covariates to whatever it is given."""
+    spread = frame[names].std()
+    scaled = frame.assign(**{n: (frame[n] - frame[n].mean()) / spread[n] for n in names})
+    model = cache(lambda: CoxPHFitter().fit(scaled, **options))
+
+    def residuals(kind: str, power: int) -> Any:
+        sample.refuse(NAME, "entry")
+        sample.refuse_if_large(NAME)
+        return sample.by_row(_residuals(model(), scaled, kind) * spread**power)
+
+    attempt = partial(Attempt, setting="standardise the covariates for lifelines, and scale back")
+    return [
+        attempt("score residuals", partial(residuals, "score", 1), [ROW_ORDER, WEIGHTED]),
+        attempt("dfbeta residuals", partial(residuals, "delta_beta", -1), [ROW_ORDER]),
+    ]
 
 
 def read_cox(fit: CoxFit, model: Any) -> Account:
