@@ -103,12 +103,10 @@ def _labels(data: "pd.DataFrame", name: str) -> "pd.Index[Any]":
     import pandas as pd
 
     column = _one_column(data, name)
-    if column.isna().any():
-        row = int(column.isna().to_numpy().argmax()) + 1
-        raise OptionError(f"--id {name}: data row {row} has no value to label it by.")
     written = column.astype(str)
     if column.dtype.kind == "f":
         written = written.str.removesuffix(".0")
+    written = written.mask(column.isna(), "row " + pd.Series(data.index + 1).astype(str))
     # 007 stays as it is written; 7 is a number, also in JSON.
     are_numbers = written.str.fullmatch(r"0|[1-9][0-9]{0,14}").all()
     return pd.Index(written.astype("int64") if are_numbers else written, name=name)

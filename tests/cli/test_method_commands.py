@@ -69,6 +69,12 @@ def test_outliers_leads_with_the_test_and_labels_rows_as_written(run, planted):
     assert run("outliers", *planted, "--no-search", "--json").json["flagged"] == [7]
 
 
+def test_a_row_without_a_label_goes_by_its_number(run, planted):
+    Path(planted[0]).write_text(Path(planted[0]).read_text().replace(",007\n", ",\n"))
+    found = run("outliers", *planted, "--id", "patient", "--no-search", "--json")
+    assert found.json["flagged"] == ["row 7"]
+
+
 def test_outliers_passes_the_start_to_the_search(run):
     pb.datasets.prostate().to_csv("prostate.csv")
     found = run("outliers", "prostate.csv", PROSTATE, "--id", "patient", "--start", "279", "--json")
