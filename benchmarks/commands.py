@@ -1,0 +1,57 @@
+"""Whole commands from a cold start, beside Rscript where R has the same job."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+
+from trial import SHORT, trial
+
+import pybridge as pb
+from pybridge.bridge import find_runtime
+
+CURVES = "Surv(time, status) ~ arm"
+IN_R = {
+    "coxph": "summary(coxph({}, d))",
+    "survreg": "summary(survreg({}, d))",
+    "survfit": "survfit({}, d)",
+}
+
+
+def seconds_for(command, environment, runs):
+    def once():
+        started = time.perf_counter()
+        subprocess.run(command, env=environment, check=True, capture_output=True)
+        return time.perf_counter() - started
+
+    return statistics.median(once() for _ in range(runs))
+
+
+def command_rows(folder):
+    runtime, pybridge = find_runtime(), [sys.executable, "-m", "pybridge"]
+    # As after an install by pip, which compiles what it installs.
+    ours = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "pyc")}
+    yield "`pybridge --help`", "", seconds_for([*pybridge, "--help"], ours, 5), None
+    for rows in 500, 100_000:
+        data = trial(rows, ["time", "status", "x1", "x2", "x3", "arm"])
+        file = folder / f"trial{rows}.csv"
+        data.to_csv(file, index=False)
+        for name in [*IN_R, "wcov", "outliers", "verify", "report"]:
+            if name in ("verify", "report") and rows > 500:
+                continue  # the peers' fits would be all that is timed
+            formula = CURVES if name == "survfit" else SHORT
+            out = ["--out", folder / "report.html"] if name == "report" else []
+            runs = 5 if name in IN_R else 3 if rows == 500 else 1
+            in_r = None
+            if name in IN_R:
+                code = f"library(survival); d <- read.csv('{file}'); {IN_R[name].format(formula)}"
+                in_r = seconds_for([runtime.rscript, "-e", code], runtime.environment(), runs)
+            taken = seconds_for([*pybridge, name, file, formula, *out], ours, runs)
+            yield f"`pybridge {name}`, CSV", f"{rows:,}", taken, in_r
+    for suffix in ".xlsx", ".parquet":
+        file = folder / f"trial{suffix}"
+        pb.write_table(data, file)
+        taken = seconds_for([*pybridge, "coxph", file, SHORT], ours, 3)
+        yield f"`pybridge coxph`, {suffix}", f"{rows:,}", taken, None
+    yield "`pybridge reproduce`", "", seconds_for([*pybridge, "reproduce"], ours, 3), None

@@ -1,0 +1,78 @@
+# The workloads as an R user would write them. rpy2's side calls these same functions.
+#
+#   Rscript in_r.R WORKLOAD WARM_UP.rds DATA.rds
+
+library(survival)
+
+plain <- Surv(time, status) ~ x1 + x2 + x3 + x4 + x5 + x6 + x7 + x8 + x9 + x10
+short <- Surv(time, status) ~ x1 + x2 + x3
+
+# The formula is put into the call, so that later functions can find the data again.
+fit_of <- function(fitter, formula, d, ...) {
+  environment(formula) <- environment()
+  eval(bquote(.(as.name(fitter))(.(formula), d, ..(as.list(substitute(list(...)))[-1])), splice = TRUE))
+}
+
+workloads <- list(
+  cox = function(d) coef(coxph(plain, d)),
+  cox_mixed = function(d) {
+    coef(coxph(Surv(time, status) ~ x1 + x2 + x3 + x4 + lab + arm + strata(site), d))
+  },
+  weibull = function(d) coef(survreg(plain, d)),
+  cox_checked = function(d) {
+    fit <- fit_of("coxph", plain, d)
+    capture.output(summary(fit))
+    c(residuals(fit, "deviance")[1], cox.zph(fit)$table[, "chisq"])
+  },
+  cox_robust = function(d) sqrt(diag(fit_of("coxph", short, d, cluster = family)$var)),
+  cox_entry = function(d) coef(coxph(Surv(entry, time, status) ~ x1 + x2 + x3, d)),
+  cox_competing = function(d) sqrt(diag(coxph(Surv(time, cause) ~ x1 + x2 + x3, d, id = d$id)$var)),
+  cox_dfbeta = function(d) residuals(fit_of("coxph", plain, d), "dfbeta")[1, ],
+  cox_predict = function(d) sapply(predict(fit_of("coxph", plain, d), d, se.fit = TRUE), `[`, 1),
+  cox_curves = function(d) survfit(fit_of("coxph", plain, d), d[1:5, ])$lower[1:3],
+  cox_basehaz = function(d) basehaz(fit_of("coxph", plain, d))$hazard[1:3],
+  cox_anova = function(d) anova(fit_of("coxph", short, d))$loglik,
+  cox_step = function(d) coef(step(coxph(Surv(time, status) ~ x1 + x2 + x3 + x5, d), trace = 0)),
+  weibull_checked = function(d) {
+    fit <- fit_of("survreg", plain, d)
+    c(residuals(fit, "deviance")[1], predict(fit, type = "quantile")[1, ])
+  },
+  kaplan_meier = function(d) survfit(Surv(time, status) ~ arm, d)$surv[1:3],
+  incidence = function(d) survfit(Surv(time, cause) ~ arm, d)$pstate[1:3],
+  log_rank = function(d) survdiff(Surv(time, status) ~ arm, d)$chisq,
+  harrell = function(d) concordance(Surv(time, status) ~ x1, d)$concordance,
+  split_rows = function(d) sum(survSplit(Surv(time, status) ~ ., d, cut = c(100, 365, 730))$tstart),
+  fine_gray_rows = function(d) sum(finegray(Surv(time, cause) ~ x1, d)$fgwt),
+  merge_rows = function(d) {
+    sum(eval(quote(tmerge(d, d, id, death = event(time, status), late = tdc(entry))))$tstart)
+  },
+  check_rows = function(d) survcheck(Surv(entry, time, status) ~ 1, d, id = d$id)$transitions[1],
+  person_years = function(d) pyears(Surv(time, status) ~ arm + site, d)$pyears[1:3],
+  search = function(d) {
+    loop <- new.env()
+    source("forward_search_plain.R", local = loop)
+    environment(short) <- loop
+    unlist(loop$plain_forward_search(short, d, floor(nrow(d) * 9 / 10))[1, 2:4])
+  },
+  outlier_test = function(d) coef(coxph(short, d))
+)
+
+measure <- function(work, warm_up, data) {
+  work(warm_up)
+  seconds <- numeric()
+  while (length(seconds) < 200 && sum(seconds) < 3) {
+    started <- Sys.time()
+    answer <- work(data)
+    seconds <- c(seconds, difftime(Sys.time(), started, units = "secs"))
+    if (length(seconds) == 1) peak <- grep("VmHWM", readLines("/proc/self/status"), value = TRUE)
+  }
+  cat(sprintf(
+    '{"seconds": %g, "megabytes": [%g], "answer": [%s]}\n', median(seconds),
+    as.numeric(gsub("\\D", "", peak)) / 1024, toString(sprintf("%.17g", answer))
+  ))
+}
+
+given <- commandArgs(trailingOnly = TRUE)
+if (sys.nframe() == 0 && given[1] %in% names(workloads)) {
+  measure(workloads[[given[1]]], readRDS(given[2]), readRDS(given[3]))
+}
