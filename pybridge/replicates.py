@@ -137,6 +137,8 @@ def _backend(scheduler: Any) -> Iterator[None]:
     except ImportError as error:
         raise OptionError("A scheduler needs Dask: install pybridge's `dask` extra.") from error
     is_given = isinstance(scheduler, Client)
+    if not is_given and not isinstance(scheduler, str):
+        raise OptionError('scheduler is an address, such as "tcp://host:8786", or a Dask client.')
     try:
         client = scheduler if is_given else Client(scheduler, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

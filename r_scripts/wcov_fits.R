@@ -35,6 +35,7 @@ converged <- function(fit) {
 
 wcov_weibull <- function(rows) {
   x <- cbind(1, rows$x)
+  colnames(x) <- c("the intercept", paste("covariate", seq_len(ncol(rows$x))))
   y <- cbind(log(rows$time), rows$event)
   fit <- survival::survreg.fit(
     x, y, NULL, NULL, NULL, survival::survreg.control(), survival::survreg.distributions$extreme

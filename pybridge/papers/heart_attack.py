@@ -40,7 +40,7 @@ class HeartAttack:
         censored = 100 * (1 - fit.nevent / fit.n)
         yield text.number("censored training rows, %", published.CENSORED_PERCENT, censored)
         for (clusters, model), printed in published.WHAS_TEST_R2.items():
-            scores = self.evaluations[clusters].table.loc[model]
+            scores = self.evaluations[clusters].table.T[model]
             yield text.number(
                 f"test R², {_label(clusters, model)}",
                 printed,

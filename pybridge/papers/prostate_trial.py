@@ -40,7 +40,7 @@ class ProstateTrial:
             yield place.exact(f"patient {patient}: {', '.join(columns)}", printed, ours)
 
     def supplements(self) -> dict[str, pd.DataFrame]:
-        found = {start: self.by_start.index[marks] for start, marks in self.by_start.items()}
+        found = {start: marks.index[marks.to_numpy()] for start, marks in self.by_start.items()}
         table = {
             "start": list(found),
             "candidates": [", ".join(map(str, patients)) for patients in found.values()],

@@ -60,11 +60,12 @@ def _check_points(points: Floats, clusters: int) -> None:
 
 
 def _from_start(points: Floats, start: Floats, m: float) -> tuple[float, Floats]:
-    near, steps = _approach(points, start, m)
-    allowed = MAX_ITERATIONS - steps + 1
-    centers, found, _, _, objective, taken, _ = cmeans(
-        points.T, len(start), m, TOLERANCE, allowed, init=near
-    )
+    with np.errstate(invalid="ignore"):  # a huge m leaves no weight, and so NaN for a centre
+        near, steps = _approach(points, start, m)
+        allowed = MAX_ITERATIONS - steps + 1
+        centers, found, _, _, objective, taken, _ = cmeans(
+            points.T, len(start), m, TOLERANCE, allowed, init=near
+        )
     if taken == allowed or not np.isfinite(centers).all():
         raise FitError(
             f"Fuzzy c-means did not converge in {MAX_ITERATIONS:,} iterations. "
@@ -87,8 +88,7 @@ def _approach(points: Floats, current: Floats, m: float) -> tuple[Floats, int]:
     for step in range(MAX_ITERATIONS - 1):
         powered = current * current if m == 2 else np.fmax(current, LEAST_MEMBERSHIP) ** m
         sums = powered @ with_ones
-        with np.errstate(invalid="ignore"):  # a huge m leaves no weight, which the caller reports
-            following = memberships(points, sums[:, :-1] / sums[:, -1:], m)
+        following = memberships(points, sums[:, :-1] / sums[:, -1:], m)
         change = np.subtract(following, current, out=powered).ravel()
         if not change @ change >= TOLERANCE**2:
             return current, step

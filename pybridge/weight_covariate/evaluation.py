@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pybridge import files
 from pybridge.bridge import Call, RObject, call, evaluate
 from pybridge.errors import OptionError
 from pybridge.models.estimates import Floats
@@ -48,6 +49,12 @@ class Evaluation(Result):
     def tidy(self) -> pd.DataFrame:
         return self.table.reset_index()
 
+    def plot(self, **options: Any) -> Any:
+        """Both models' mean curves against the Kaplan–Meier curves."""
+        from pybridge.report.plots import plot_evaluation
+
+        return plot_evaluation(self, **options)
+
     def _heading(self) -> str:
         return f"W_cov on held-out rows: {self.formula}"
 
@@ -71,6 +78,8 @@ def evaluate_on(
 ) -> Evaluation:
     """Read `test` as the training data was read, and score `fits` on it."""
     specification = standard.specification
+    if isinstance(test, pd.DataFrame) and test.attrs:
+        test = files.with_status_codes(test, standard.formula)
     rows = take_columns(test, specification.snapshot.columns)
     found, warnings = evaluate(Call("wcov_new_sample", specification.r_object, rows), rows.index)
     sample = Sample.from_r(found)

@@ -10,7 +10,9 @@ import pandas as pd
 
 from pybridge.bridge import RObject
 from pybridge.errors import strict_arguments
+from pybridge.models.cox import CoxFit
 from pybridge.models.fit import Fit
+from pybridge.models.parametric import SurvregFit
 from pybridge.models.result import Result
 from pybridge.replicates import check_count
 from pybridge.weight_covariate.evaluation import Evaluation, evaluate_on
@@ -27,7 +29,7 @@ class WCov(Result):
     """The weights, their cluster centres, and the model with and without them."""
 
     method: Method
-    standard: Fit
+    standard: CoxFit | SurvregFit
     proposed: ProposedFit
     _sample: Sample
     _weighting: Weighting
@@ -61,6 +63,12 @@ class WCov(Result):
         covariates = self.standard.coef.index[-self._sample.x.shape[1] :]
         index = pd.RangeIndex(1, self.clusters + 1, name="cluster")
         return pd.DataFrame(self._weighting.centers.copy(), index, ["time", *covariates])
+
+    @property
+    def memberships(self) -> pd.DataFrame:
+        """Each input row's degree of belonging to each cluster; a censored row's time is unused."""
+        values = self.rows.spread(self._weighting.memberships(self._sample).T)
+        return pd.DataFrame(values, self.rows.index, self.centers.index)
 
     @property
     def lr(self) -> float:
@@ -107,11 +115,11 @@ class WCov(Result):
             lr=self.lr,
         )
 
-    def plot(self, *args: Any, **options: Any) -> Any:
-        """The weights and the two models' curves."""
+    def plot(self, **options: Any) -> Any:
+        """The clusters and the weights."""
         from pybridge.report.plots import plot_wcov
 
-        return plot_wcov(self, *args, **options)
+        return plot_wcov(self, **options)
 
     @cached_property
     def _fits(self) -> RObject:

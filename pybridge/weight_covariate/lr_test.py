@@ -55,6 +55,12 @@ class LRTest(Displayed):
         }
         return pd.DataFrame([row])
 
+    def plot(self, **options: Any) -> Any:
+        """The simulated statistics, with the observed one."""
+        from pybridge.report.plots import plot_lr_test
+
+        return plot_lr_test(self, **options)
+
     def _heading(self) -> str:
         return "Likelihood ratio of W_cov, against simulation under the standard model"
 

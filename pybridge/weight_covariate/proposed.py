@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.errors import DataError, strict_arguments
+from pybridge.models.cox import CoxFit
 from pybridge.models.display import Printout
 from pybridge.models.estimates import Estimates
 from pybridge.models.fit import Fit, PerRow
@@ -22,7 +23,7 @@ TERM = "W_cov"
 class ProposedFit(Result):
     """W is positive on censored rows alone, so its coefficient is infinite and they drop out."""
 
-    limit: Fit
+    limit: CoxFit | SurvregFit
     """The ordinary fit of the rows where W is 0, which has all the other estimates."""
     estimates: Estimates
     loglik: tuple[float, float]
@@ -62,7 +63,7 @@ class ProposedFit(Result):
 
     def predict(self, newdata: Any = None, *args: Any, **options: Any) -> PerRow:
         """Predictions at W = 0, since a new patient has no outcome yet."""
-        return self.limit.predict(self.limit.data if newdata is None else newdata, *args, **options)  # type: ignore[call-arg]
+        return self.limit.predict(self.limit.data if newdata is None else newdata, *args, **options)
 
     @strict_arguments
     def survival(self, newdata: Any = None, *, times: Sequence[float]) -> pd.DataFrame:
@@ -89,8 +90,10 @@ class ProposedFit(Result):
         ]
 
 
-def proposed_fit(standard: Fit, limit: Fit) -> ProposedFit:
+def proposed_fit(standard: Fit, limit: CoxFit | SurvregFit) -> ProposedFit:
     """Put W's coefficient among the estimates of the fit without the weighted rows."""
+    if TERM in standard.coef.index:
+        raise DataError(f"A covariate is named {TERM}, as the weight will be. Rename it.")
     estimable = limit.coef.dropna().index
     if lost := [term for term in standard.coef.dropna().index if term not in estimable]:
         raise DataError(

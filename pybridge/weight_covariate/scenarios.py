@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pybridge.errors import DataError, OptionError, check_choice
+from pybridge.errors import DataError, OptionError, check_choice, check_names
 from pybridge.models.estimates import Floats
 from pybridge.replicates import check_count
 from pybridge.weight_covariate.sample import Sample
@@ -51,6 +51,7 @@ class Scenario:
     def paper(cls, number: int, **changes: Any) -> Self:
         """The paper's scenario 1 or 2, with any field changed, as in `paper(1, shape=1)`."""
         check_choice("number", number, PAPER_SCENARIOS)
+        check_names("Scenario.paper", changes, [each.name for each in fields(cls) if each.init])
         return cls(**{"name": f"Scenario {number}", **PAPER_SCENARIOS[number], **changes})
 
     @property

@@ -16,7 +16,7 @@ from pybridge.weight_covariate.method import Method
 from pybridge.weight_covariate.sample import Sample
 
 
-def fit_standard(formula: str, data: Any, method: Method) -> tuple[Fit, Sample]:
+def fit_standard(formula: str, data: Any, method: Method) -> tuple[CoxFit | SurvregFit, Sample]:
     """The model without W, and the rows that it used."""
     if not isinstance(formula, str):
         raise OptionError('The formula comes first, as text: "Surv(time, status) ~ age", data.')
@@ -30,7 +30,9 @@ def fit_standard(formula: str, data: Any, method: Method) -> tuple[Fit, Sample]:
     return replace(fit, warnings=(*warnings, *fit.warnings)), sample
 
 
-def fit_unweighted(standard: Fit, weights: "pd.Series[float]", method: Method) -> Fit:
+def fit_unweighted(
+    standard: Fit, weights: "pd.Series[float]", method: Method
+) -> CoxFit | SurvregFit:
     """The standard model on the rows where W is 0. As a subset, it keeps any spline's knots."""
     data, formula = standard.data, standard.formula
     if "." in formula:  # a dot would otherwise take in W's own column
@@ -50,7 +52,7 @@ def _specify(formula: str, data: Any, method: Method, subset: str | None) -> Spe
     return specify(formula, data, "hazard" if method.model == "cox" else "log_time", subset=subset)
 
 
-def _fit(specification: Specification, method: Method, subset: str | None) -> Fit:
+def _fit(specification: Specification, method: Method, subset: str | None) -> CoxFit | SurvregFit:
     if method.model == "cox":
         return run_fit(CoxFit, specification, {"ties": method.ties, "subset": subset})
     return run_fit(SurvregFit, specification, {"dist": "weibull", "subset": subset})

@@ -24,11 +24,19 @@ class Weighting:
     m: float
     longest_time: float
 
+    def memberships(self, sample: Sample) -> Floats:
+        """A row for each centre and a column for each row. Only an event's time counts in it."""
+        points = np.column_stack([sample.time, sample.x]) / self.units
+        centers, event = self.centers / self.units, sample.event
+        found = np.empty((len(centers), len(points)))
+        found[:, event] = memberships(points[event], centers, self.m)
+        found[:, ~event] = memberships(points[~event, 1:], centers[:, 1:], self.m)
+        return found
+
     def weights(self, sample: Sample) -> Floats:
         """W = u* / ((t* − t) / longest time), or 0 for an event or where no centre is later."""
         censored = np.flatnonzero(~sample.event)
-        units = self.units[1:]
-        membership = memberships(sample.x[censored] / units, self.centers[:, 1:] / units, self.m)
+        membership = self.memberships(sample.take(~sample.event))
         gaps = self.centers[:, :1] - sample.time[censored]
         is_later = gaps > ROUNDING * self.centers[:, :1]
         rows = np.flatnonzero(is_later.any(axis=0))
