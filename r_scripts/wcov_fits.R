@@ -86,8 +86,8 @@ wcov_standard_model <- function(fits) {
   y <- wcov_outcome(fit$rows)
   times <- sort(unique(y[, 1]))
   # A row censored at an event's time outlived that event, so on ranks it comes half a step later.
-  ranks <- match(y[, 1], times) + (1 - y[, 2]) / 2
-  reverse <- survival::survfit(Surv(ranks, 1 - y[, 2]) ~ 1, se.fit = FALSE, timefix = FALSE)
+  lost <- data.frame(rank = match(y[, 1], times) + (1 - y[, 2]) / 2, status = 1 - y[, 2])
+  reverse <- survival::survfit(Surv(rank, status) ~ 1, lost, se.fit = FALSE, timefix = FALSE)
   list(
     linear_predictor = wcov_predictor(fit, fit$rows), scale = fit$scale,
     baseline = if (fit$kind == "cox") wcov_baseline(fit),

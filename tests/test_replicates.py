@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 from joblib.externals.loky import get_reusable_executor
 
 import pybridge as pb
-from pybridge import errors, replicates
+from pybridge import errors
 from pybridge.bridge import current_settings
 from pybridge.outlier_detection import forward_search
 from pybridge.replicates import run_replicates
@@ -112,7 +112,7 @@ def test_a_dask_worker_killed_midway_changes_no_number(client, tmp_path):
 
 def test_slow_replicates_move_to_other_processes_and_quick_ones_stay(client, monkeypatch):
     assert set(run_replicates(lambda rng: os.getpid(), 8)) == {os.getpid()}
-    monkeypatch.setattr(replicates, "WORTH_PROCESSES_SECONDS", 0)
+    monkeypatch.setattr("pybridge.replicates.running.WORTH_PROCESSES_SECONDS", 0)
     values, processes = zip(
         *run_replicates(lambda rng: (rng.random(), os.getpid()), 8), strict=True
     )
@@ -121,7 +121,7 @@ def test_slow_replicates_move_to_other_processes_and_quick_ones_stay(client, mon
 
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr(replicates, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("pybridge.replicates.running.CONNECT_SECONDS", 0.3)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"

@@ -36,7 +36,7 @@ class ProstateTrial:
         yield from self._candidate_rows()
         place, columns = _place("Table 3"), list(published.BACKGROUND_COLUMNS)
         for patient, printed in published.BACKGROUNDS.items():
-            ours = [f"{value:g}" for value in self.data[columns].loc[patient].tolist()]
+            ours = [f"{value:g}" for value in self.data[columns].loc[patient].to_numpy()]
             yield place.exact(f"patient {patient}: {', '.join(columns)}", printed, ours)
 
     def supplements(self) -> dict[str, pd.DataFrame]:

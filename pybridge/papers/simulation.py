@@ -48,12 +48,15 @@ class Simulation:
                     yield place.number(quantity, printed, ours[score], _note(score, ours), CAUSE)
 
     def supplements(self) -> dict[str, pd.DataFrame]:
-        scores = [name for score in QUANTITIES for name in (score, f"{score}_se")]
-        table = self.sensitivity.table[
-            ["scenario", "shape", *scores, "r2_proposed", "r2_proposed_se"]
-        ]
-        title = "Shape sensitivity: {} + {} rows, c = {}".format(*SENSITIVITY_CASE)
-        return {f"{title} (the paper states shape 0.25)": table.reset_index(drop=True)}
+        sensitivity = "Shape sensitivity at {} + {} rows, c = {}".format(*SENSITIVITY_CASE)
+        return {
+            "Every case, with Monte Carlo errors and the outcome-blind score": _with_errors(
+                self.study, ["scenario", "n_train", "clusters"]
+            ),
+            f"{sensitivity} (the paper states 0.25)": _with_errors(
+                self.sensitivity, ["scenario", "shape"]
+            ),
+        }
 
 
 def paper_cases() -> dict[tuple[int, int, int, int], Case]:
@@ -76,6 +79,15 @@ def simulation(replicates: int, seed: int, running: Mapping[str, Any]) -> Simula
         for number, key in published.SIMULATION_FIGURES.items()
     }
     return Simulation(study, sensitivity, figures)
+
+
+def _with_errors(study: Study, keys: list[str]) -> pd.DataFrame:
+    table = study.table.reset_index(drop=True)
+    shown = {
+        name: table[score].map("{:.3f}".format) + table[f"{score}_se"].map(" ± {:.3f}".format)
+        for score, name in {**QUANTITIES, "r2_proposed": "proposed, outcome-blind"}.items()
+    }
+    return table[keys].assign(**shown)
 
 
 def _note(score: str, ours: Mapping[Any, Any]) -> str:

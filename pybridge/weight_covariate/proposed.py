@@ -31,16 +31,17 @@ class ProposedFit(Result):
 
     @property
     def coef(self) -> "pd.Series[float]":
-        return self._by_coefficient(self.estimates.values, "coef")
+        coefficients = self.limit.coef
+        coefficients[TERM] = self.estimates.values[len(coefficients)]
+        return coefficients
 
     @property
     def se(self) -> "pd.Series[float]":
-        return self._by_coefficient(self.estimates.std_errors, "se")
+        return self.limit.se.reindex(self.coef.index)
 
     @property
     def vcov(self) -> pd.DataFrame:
-        terms = list(self.estimates.terms)
-        return pd.DataFrame(self.estimates.covariance.copy(), index=terms, columns=terms)
+        return self.limit.vcov.reindex(index=self.estimates.terms, columns=self.estimates.terms)
 
     @property
     def scale(self) -> float:
@@ -69,10 +70,6 @@ class ProposedFit(Result):
     def survival(self, newdata: Any = None, *, times: Sequence[float]) -> pd.DataFrame:
         """Predicted survival at W = 0: a row for each row of `newdata`, a column for each time."""
         return self.limit.survival(newdata, times=times)
-
-    def _by_coefficient(self, values: Any, name: str) -> "pd.Series[float]":
-        terms = pd.Index(self.estimates.terms[: len(self.limit.coef) + 1], name="term")
-        return pd.Series(values[: len(terms)].copy(), index=terms, name=name)
 
     def _heading(self) -> str:
         return f"Proposed model: {self.formula} + {TERM}"

@@ -8,7 +8,7 @@ from plain_r import assert_same, run_r
 import pybridge as pb
 from pybridge.weight_covariate import wcov
 
-# 10 and 403 are held-out event times, and 403 is a censoring time too.
+# The test puts held-out events at 10 and 403, and a censoring at 403 too.
 TIMES = [10, 200, 403, 600]
 RICH = "Surv(lenfol, fstat) ~ ns(age, 2) + scale(bmi) + group * gender"
 SETUP = f"""
@@ -20,7 +20,9 @@ weibull_loglik <- function(fit, rows) {{
   sum(ifelse(rows$fstat == 1, dweibull(rows$lenfol, 1 / fit$scale, exp(lp), log = TRUE),
              pweibull(rows$lenfol, 1 / fit$scale, exp(lp), FALSE, TRUE)))
 }}
-cox_loglik <- function(fit, rows) coxph(Surv(lenfol, fstat) ~ offset(predict(fit, rows)), rows)$loglik
+cox_loglik <- function(fit, rows) {{
+  coxph(Surv(lenfol, fstat) ~ offset(predict(fit, rows)), rows)$loglik
+}}
 weibull_curves <- function(fit, at) {{
   sapply(at, function(t) 1 - psurvreg(t, predict(fit, test, type = "lp"), fit$scale))
 }}
@@ -55,8 +57,9 @@ def test_scores_and_curves_equal_plain_rs(train, held_out, model):
         {
             "loglik": f"sapply({model}, {model}_loglik, test)",
             "null": null,
-            "with_w": f"1 - exp(2 * ({null} - {model}_loglik({model}[[2]], {unweighted})) / sum(test$fstat))",
-            "concordance": f"sapply({model}, function(x) concordance(x, newdata = test)$concordance)",
+            "with_w": f"lost <- {null} - {model}_loglik({model}[[2]], {unweighted}); "
+            "1 - exp(2 * lost / sum(test$fstat))",
+            "concordance": f"sapply({model}, \\(x) concordance(x, newdata = test)$concordance)",
             "brier": f"sapply({model}, function(fit) brier_of({model}_curves(fit, times)))",
             "curves": f"sapply({model}, function(fit) colMeans({model}_curves(fit, grid$time)))",
             "all": "summary(survfit(Surv(lenfol, fstat) ~ 1, test), grid$time)$surv",

@@ -79,7 +79,8 @@ def test_the_proposed_model_is_the_limit_of_rs_fit_with_w_as_a_covariate(formula
             "dropped": "c(coef(dropped), vcov(dropped))",
             "predicted": "predict(dropped, d, type = 'lp')",
         },
-        f"f <- {formula} + w; weibull <- survreg(f, d); dropped <- survreg({formula}, d[d$w == 0, ])"
+        f"f <- {formula} + w; weibull <- survreg(f, d)"
+        f"; dropped <- survreg({formula}, d[d$w == 0, ])"
         "; cox <- suppressWarnings(coxph(f, d, ties = 'breslow', iter.max = 50))",
         {"d": train.assign(w=weibull.weights)},
     )

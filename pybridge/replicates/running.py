@@ -1,9 +1,8 @@
-"""Run seeded replicates on one core, on all cores or on a Dask cluster, with the same numbers."""
+"""Send tasks to this process, to one process a core, or to Dask, behind a progress bar."""
 
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,10 +10,10 @@ import joblib
 import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from threadpoolctl import threadpool_limits
 
-from pybridge.bridge import current_settings, settings
+from pybridge.bridge import current_settings
 from pybridge.errors import OptionError, PybridgeWarning, warn
+from pybridge.replicates.isolation import run_isolated
 
 T = TypeVar("T")
 
@@ -87,13 +86,12 @@ def _outcomes(
     chosen = vars(current_settings())
     done, count = 0, len(tasks)
     if scheduler is None and n_jobs in (None, 1) and not _user_chose_backend():
-        with threadpool_limits(1):
-            started = None  # the first replicate may include the start of R, so it is not timed
-            while done < count and (n_jobs == 1 or not _is_slow(started, done - 1, count - done)):
-                yield _run_one(tasks[done], chosen)
-                done, started = done + 1, started or time.perf_counter()
+        started = None  # the first replicate may include the start of R, so it is not timed
+        while done < count and (n_jobs == 1 or not _is_slow(started, done - 1, count - done)):
+            yield run_isolated(tasks[done], chosen)
+            done, started = done + 1, started or time.perf_counter()
     if done < count:
-        jobs = (joblib.delayed(_run_alone)(task, chosen) for task in tasks[done:])
+        jobs = (joblib.delayed(run_isolated)(task, chosen) for task in tasks[done:])
         with _backend(scheduler):
             yield from joblib.Parallel(n_jobs or -1, return_as="generator")(jobs)
 
@@ -109,46 +107,31 @@ def _is_slow(started: float | None, timed: int, left: int) -> bool:
     return (time.perf_counter() - started) / timed * left > WORTH_PROCESSES_SECONDS
 
 
-def _run_one(
-    task: Callable[[], Any], chosen: dict[str, float]
-) -> tuple[Any, list[tuple[str, type[PybridgeWarning]]]]:
-    with settings(**chosen), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", PybridgeWarning)
-        result = task()
-    raised = [
-        (str(w.message), w.category) for w in caught if issubclass(w.category, PybridgeWarning)
-    ]
-    return result, raised
-
-
-def _run_alone(*arguments: Any) -> Any:
-    # A threaded BLAS sums in another order, which would show in the last digits.
-    with threadpool_limits(1):
-        return _run_one(*arguments)
-
-
 @contextmanager
 def _backend(scheduler: Any) -> Iterator[None]:
-    if scheduler is None:
+    with ExitStack() as stack:
+        if scheduler is not None:
+            client = _client(scheduler, stack)
+            stack.enter_context(joblib.parallel_config(backend="dask", client=client))
         yield
-        return
+
+
+def _client(scheduler: Any, stack: ExitStack) -> Any:
+    """The user's own client, which stays open, or a new one that closes with `stack`."""
     try:
         from distributed import Client
     except ImportError as error:
         raise OptionError("A scheduler needs Dask: install pybridge's `dask` extra.") from error
-    is_given = isinstance(scheduler, Client)
-    if not is_given and not isinstance(scheduler, str):
+    if isinstance(scheduler, Client):
+        return scheduler
+    if not isinstance(scheduler, str):
         raise OptionError('scheduler is an address, such as "tcp://host:8786", or a Dask client.')
     try:
-        client = scheduler if is_given else Client(scheduler, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise OptionError(f"No Dask scheduler answers at {scheduler!r}: {error}") from error
-    try:
-        with joblib.parallel_config(backend="dask", client=client):
-            yield
-    finally:
-        if not is_given:
-            client.close()
+    stack.callback(client.close)
+    return client
 
 
 @contextmanager
