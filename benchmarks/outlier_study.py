@@ -1,12 +1,13 @@
 """Error rates and power of the outlier rules, on simulated data.
 
-    python benchmarks/outlier_study.py [--sets 1000] [--seed 2027] [DESIGN ...]
+    python benchmarks/outlier_study.py [--sets 1000] [--screen-sets 200] [--seed 2027] [DESIGN ...]
 
-prints the tables of docs/outliers.md.
+prints the figures of docs/outliers.md.
 """
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +20,7 @@ from pybridge.outlier_detection import forward_search, outliers, screen_residual
 from pybridge.replicates import run_replicates
 
 Flags = NDArray[np.bool_]
+Scores = dict[tuple[str, str], float]
 COVARIATES = ["x1", "x2", "x3", "x4", "x5"]
 ALPHA = 0.05
 RULES = ["outliers", "EM", "log-odds", "normal deviate", "deviance", "Bonferroni", "true model"]
@@ -60,7 +62,7 @@ DESIGNS = {
     "four strata": Design(strata=4),
     "delayed entry": Design(delayed_entry=True),
     "censoring by risk": Design(censoring_slope=-1),
-    "weak effects, no censoring": Design(beta=0.1, censoring_rate=1e-9),
+    "weak effects, little censoring": Design(beta=0.1, censoring_rate=0.05),
 }
 for share in (0.01, 0.05, 0.1):
     DESIGNS[f"{share:.0%} long survivors"] = Design(planted=share)
@@ -92,59 +94,70 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
     true_hazard = rate * (time**design.shape - entry**design.shape)
     if design.grid:
         time = np.ceil(time / design.grid) * design.grid
-    outcome = {"entry": entry, "time": time, "status": status | planted, "group": group}
+    outcome = {
+        "entry": entry,
+        "time": time,
+        "status": (status | planted).astype(int),
+        "group": group,
+    }
     frame = pd.DataFrame(x, columns=COVARIATES)
     return frame.assign(**outcome, true_hazard=true_hazard, planted=planted)
 
 
 def bonferroni(survival: pd.Series, event: pd.Series) -> Flags:
     level = ALPHA / 2 / len(survival)
-    return ((survival <= level) | (event & (1 - survival <= level))).to_numpy()
+    return ((survival <= level) | ((event == 1) & (1 - survival <= level))).to_numpy()
 
 
-def em_flags(fit: pb.CoxFit) -> Flags | None:
-    """The candidates from the coefficients, or None where a start of 90% collapses."""
-    try:
-        search = forward_search(fit, 0.9)
-    except (pb.OptionError, pb.FitError):
-        return None
-    return np.isin(np.arange(fit.n), search.candidate_positions(search.coef))
+def scores_of(flags: Mapping[str, Flags], data: pd.DataFrame) -> Scores:
+    planted = data["planted"].to_numpy()
+    scores = {}
+    for rule, flagged in flags.items():
+        scores["any", rule] = flagged[~planted].any()
+        scores["false", rule] = flagged[~planted].sum()
+        scores["found", rule] = flagged[planted].mean() if planted.any() else np.nan
+    return scores
 
 
-def one_set(design: Design, rng: np.random.Generator) -> dict[tuple[str, str], float]:
+def run_tests(design: Design, rng: np.random.Generator) -> Scores:
     data = simulate(design, rng)
-    fit = pb.coxph(design.formula, data)
-    found, screen = outliers(fit, ALPHA), screen_residuals(fit)
+    found = outliers(pb.coxph(design.formula, data), ALPHA)
     flags = {
         "outliers": found.table["flagged"].to_numpy(),
-        "EM": em_flags(fit),
+        "true model": bonferroni(np.exp(-data["true_hazard"]), data["status"]),
+    }
+    return scores_of(flags, data) | {
+        ("coef", "fit"): found.fit.estimates.values.mean(),
+        ("coef", "refit"): found.refit.estimates.values.mean(),
+        ("data", "censored"): 1 - found.nevent / found.n,
+    }
+
+
+def run_screens(design: Design, rng: np.random.Generator) -> Scores:
+    data = simulate(design, rng)
+    fit = pb.coxph(design.formula, data)
+    screen = screen_residuals(fit)
+    flags = {
         "log-odds": screen["log_odds_flag"].to_numpy(),
         "normal deviate": screen["normal_deviate_flag"].to_numpy(),
         "deviance": screen["deviance"].abs().to_numpy() > 1.96,
         "Bonferroni": bonferroni(screen["survival"], data["status"]),
-        "true model": bonferroni(np.exp(-data["true_hazard"]), data["status"]),
     }
-    planted = data["planted"].to_numpy()
-    scores = {
-        ("coef", "fit"): fit.coef.mean(),
-        ("coef", "refit"): found.refit.coef.mean(),
-        ("data", "censored"): 1 - data["status"].mean(),
-        ("data", "collapsed"): flags["EM"] is None,
-    }
-    for rule, flagged in flags.items():
-        if flagged is not None:
-            scores["any", rule] = flagged[~planted].any()
-            scores["false", rule] = flagged[~planted].sum()
-            scores["found", rule] = flagged[planted].mean() if planted.any() else np.nan
-    return scores
+    with suppress(pb.OptionError, pb.FitError):  # a start of 90% can collapse
+        search = forward_search(fit, 0.9)
+        flags["EM"] = np.isin(np.arange(fit.n), search.candidate_positions(search.coef))
+    return scores_of(flags, data) | {("data", "collapsed"): "EM" not in flags}
 
 
-def study(name: str, sets: int, seed: int, n_jobs: int | None = None) -> pd.Series:
-    """The mean scores of one design. Each design has data sets of its own."""
+def study(name: str, sets: int, screen_sets: int, seed: int, n_jobs: int | None) -> pd.Series:
+    """The mean scores of one design. The screens get the first of the tests' data sets."""
     own_seed = seed * 100 + list(DESIGNS).index(name)
-    replicate = partial(one_set, DESIGNS[name])
-    runs = run_replicates(replicate, sets, seed=own_seed, n_jobs=n_jobs, description=name)
-    return pd.DataFrame(runs, dtype=float).mean()
+    means = []
+    for run, count in (run_tests, sets), (run_screens, min(sets, screen_sets)):
+        replicate = partial(run, DESIGNS[name])
+        runs = run_replicates(replicate, count, seed=own_seed, n_jobs=n_jobs, description=name)
+        means.append(pd.DataFrame(runs, dtype=float).mean())
+    return pd.concat(means)
 
 
 def table_line(cells: Iterable[str]) -> str:
@@ -166,6 +179,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", metavar="DESIGN", help="by default, all")
     parser.add_argument("--sets", type=int, default=1000)
+    parser.add_argument("--screen-sets", type=int, default=200, help="for EM and the residuals")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
@@ -176,7 +190,8 @@ def main() -> None:
     heads = ["design", *RULES, "fit", "refit", "censored", "EM collapsed"]
     print(table_line(heads), table_line(["---"] * len(heads)), sep="\n")
     for name in given.designs or DESIGNS:
-        print(result_line(name, study(name, given.sets, given.seed, given.jobs)), flush=True)
+        means = study(name, given.sets, given.screen_sets, given.seed, given.jobs)
+        print(result_line(name, means), flush=True)
 
 
 if __name__ == "__main__":

@@ -33,10 +33,11 @@ trusted_fit <- function(design, rows) {
 }
 
 # Rows with a covariate three times as far from its median (zero here) as nine in ten others: five
-# standard deviations, if it is normal. A rare level is not remote.
+# standard deviations, if it is normal. Columns that are mostly one value, as those of factors and
+# B-splines are, have no such scale.
 remote_rows <- function(x) {
-  spread <- apply(abs(x), 2, stats::quantile, 0.9, type = 1, names = FALSE)
-  rowSums(abs(x) > rep(ifelse(spread > 0, 3 * spread, Inf), each = nrow(x))) > 0
+  spread <- apply(abs(x), 2, stats::quantile, c(0.5, 0.9), type = 1, names = FALSE)
+  rowSums(abs(x) > rep(ifelse(spread[1, ] > 0, 3 * spread[2, ], Inf), each = nrow(x))) > 0
 }
 
 # Marks the given share of each stratum that has the lowest values, and any ties with them.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -73,11 +74,13 @@ def simulate_envelopes(
         )
     # Subtracting first makes the last step exactly the real one.
     paths[:, :, :-1] = paths[:, :, :-1] - paths[:, -1:, :-1] + observed.to_numpy()[-1, :-1]
+    # These quantiles cover a new draw at the stated level, however few the replicates.
+    quantiles = partial(np.quantile, axis=0, method="weibull")
     lower, median, upper = (
         pd.DataFrame(band, index=observed.index, columns=observed.columns)
-        for band in np.quantile(paths, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
+        for band in quantiles(paths, [(1 - level) / 2, 0.5, (1 + level) / 2])
     )
-    em = np.quantile(np.abs(np.diff(paths, axis=1)), level, axis=0)
+    em = quantiles(np.abs(np.diff(paths, axis=1)), level)
     return Envelopes(
         level=level,
         replicates=replicates,
