@@ -40,6 +40,7 @@ time_values <- function(expression, model) {
 check_follow_up <- function(times, model) {
   chosen <- model$chosen
   for (time in times) {
+    if (is.finite(sum(time, na.rm = TRUE))) next
     refuse_rows(is.infinite(time) & chosen, "Follow-up is infinite. Censor at the last contact.")
   }
   if (!is.null(times$time2)) {
@@ -81,8 +82,8 @@ check_intervals <- function(times, status, model) {
 }
 
 check_status <- function(expression, model) {
-  name <- formula_text(if (is.name(expression)) call("(", expression) else expression)
-  if (is.name(expression)) name <- substring(name, 2, nchar(name) - 1)
+  is_plain <- is.name(expression) && make.names(expression) == as.character(expression)
+  name <- if (is_plain) as.character(expression) else deparse1(expression, backtick = TRUE)
   if (is_plain_factor_call(expression) && is.factor(evaluate_in(expression[[2]], model$data))) {
     # factor() would drop an unused censoring level, and the first event would take its place.
     position <- Position(function(part) identical(part, expression), as.list(model$formula[[2]]))
@@ -99,9 +100,10 @@ check_status <- function(expression, model) {
       "Say which: Surv(time, ", name, " == 0) if 0 is the event, or Surv(time, ", name, " == 1)."
     )
   }
-  values <- sort(unique(status))
+  values <- unique(status)
+  values <- values[!is.na(values)]
   if (is.character(status) || !all(values %in% 0:1) && !all(values %in% 1:2)) {
-    ask_for_event(name, values, "; it must be 0/1, 1/2 or boolean")
+    ask_for_event(name, sort(values), "; it must be 0/1, 1/2 or boolean")
   }
   event <- if (is.logical(status)) "TRUE" else max(1, values)
   add_note(model, "Event: ", name, if (is.name(expression) || !is.logical(status)) {
@@ -143,7 +145,7 @@ check_events <- function(model) {
   if (!is.Surv(y) || attr(y, "type") == "interval" || model$purpose == "data") {
     return()
   }
-  events <- sum(unclass(y)[, ncol(y)] > 0)
+  events <- model$events
   if (events == 0 && model$purpose != "curves") {
     data_error("There are no events in the ", nrow(y), " rows used. Check the status's coding.")
   }
@@ -159,7 +161,7 @@ check_overlaps <- function(model) {
   if (is.null(id) || model$purpose == "data" || !has_entry_times(model)) {
     return()
   }
-  y <- unclass(survival::aeqSurv(model$y))
+  y <- unclass(with_ties_mended(model$y))
   id <- id[model$keep]
   groups <- if (model$purpose == "curves") curve_groups(model) else strata_of(model)
   group <- if (is.null(groups)) integer(length(id)) else as.integer(groups)

@@ -12,7 +12,9 @@ curves_from_model <- function(model, options) {
     if (identical(options$stype, 2)) "Nelson-Aalen" else "Kaplan-Meier"
   )
   if (method != "Aalen-Johansen") refuse_p0(options)
-  fit <- run_model(model, "survfit", options)
+  is_plain <- type == "right" && !length(model$columns) && !has_special(model, "cluster") &&
+    is.null(options$timefix) && all(attr(attr(model$frame, "terms"), "order") == 1)
+  fit <- if (is_plain) lean_kaplan_meier(model, options) else run_model(model, "survfit", options)
   list(fit = fit, model = model, grouping = "curves", method = method)
 }
 
@@ -138,7 +140,7 @@ entered_at_risk <- function(curves, times) {
   }
   model <- curves$model
   fit <- curves$fit
-  y <- unclass(survival::aeqSurv(model$y))
+  y <- unclass(with_ties_mended(model$y))
   weights <- weights_of(model)
   groups <- if (curves$grouping == "curves") curve_groups(model) else strata_of(model)
   strata <- if (isTRUE(curves$strata_are_rows)) curves$row_strata else names(fit$strata)

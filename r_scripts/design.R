@@ -46,12 +46,19 @@ is_plain_cox <- function(model) {
     !has_penalty(model) && !has_special(model, "tt") && !length(model$transitions)
 }
 
+# aeqSurv(), unless the times are whole numbers, too small for any two to be within its tolerance.
+with_ties_mended <- function(y) {
+  numbers <- unclass(y)
+  is_whole <- max(numbers) < 1e7 && min(numbers) > -1e7 && all(numbers == trunc(numbers))
+  if (is_whole) y else survival::aeqSurv(y)
+}
+
 # x, y, strata, weights and offset of the kept rows; the last three may be NULL.
 cox_design <- function(model, timefix = TRUE) {
   offset <- kept(model, stats::model.offset(model$frame))
   strata <- strata_of(model)
   list(
-    x = design_matrix(model), y = if (timefix) survival::aeqSurv(model$y) else model$y,
+    x = design_matrix(model), y = if (timefix) with_ties_mended(model$y) else model$y,
     strata = if (!is.null(strata)) as.integer(strata),
     weights = kept(model, model$frame[["(weights)"]]),
     offset = if (!is.null(offset)) offset - mean(offset)

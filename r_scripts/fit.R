@@ -79,9 +79,13 @@ describe_fit <- function(fit, model) {
 }
 
 rows_used <- function(fit, model) {
+  if (length(model$transitions)) rows_in(fit, model) else model$keep
+}
+
+# The rows that R's own result says it used.
+rows_in <- function(result, model) {
   keep <- rep_len(model$chosen, length(model$keep))
-  keep[which(keep)[fit$na.action]] <- FALSE
-  if (length(model$transitions)) keep else model$keep
+  replace(keep, which(keep)[result$na.action], FALSE)
 }
 
 describe_estimates <- function(fit) {

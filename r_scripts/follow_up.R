@@ -16,8 +16,8 @@ person_years <- function(model, options, rate_table, rate_map) {
   if (length(rate_map)) {
     options$rmap <- as.call(c(quote(list), lapply(rate_map, parse_one, what = "expression")))
   }
+  options$na.action <- quote(na.omit) # the rate table's variables can be missing too
   found <- run_model(model, "pyears", c(options, data.frame = TRUE))
-  keep <- rep_len(model$chosen, nrow(model$data))
-  keep[which(keep)[found$na.action]] <- FALSE
-  c(describe_rows(model, keep), list(table = found$data, offtable = found$offtable))
+  rows <- describe_rows(model, rows_in(found, model))
+  c(rows, list(table = found$data, offtable = found$offtable))
 }

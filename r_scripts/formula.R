@@ -10,7 +10,7 @@ parse_one <- function(text, what) {
       "signs in backquotes, as in `body weight`.", if (is.character(parsed)) paste0("\n", parsed)
     )
   }
-  without_namespaces(parsed[[1]])
+  if (grepl("::", text, fixed = TRUE)) without_namespaces(parsed[[1]]) else parsed[[1]]
 }
 
 parse_formula <- function(text) {
@@ -110,6 +110,9 @@ formula_scope <- function(data) {
 
 # tt() is only a mark in a formula, which coxph() gives its meaning.
 evaluate_in <- function(expression, data) {
+  if (is.name(expression) && !is.null(column <- .subset2(data, as.character(expression)))) {
+    return(column)
+  }
   eval(expression, data, list2env(list(tt = identity), parent = formula_scope(NULL)))
 }
 

@@ -145,6 +145,7 @@ concordance_on <- function(fit, model, options, scored = NULL) {
   score <- predict_on(ready$fit, model, ready$data, options_of_score)
   strata <- stratum_labels(ready$fit, ready$data)
   scored$keep <- scored$keep & !is.na(score) & !is.na(strata)
+  scored$events <- count_events(kept(scored, scored$frame[[1]]))
   if (!any(scored$keep)) data_error("No row of the new data is complete.")
   arguments <- Filter(Negate(is.null), list(
     y = kept(scored, scored$frame[[1]]), x = kept(scored, score),

@@ -5,61 +5,54 @@ check_width <- function(model) {
   if (!length(factors) || model$purpose %in% c("data", "numeric")) {
     return()
   }
-  variables <- seq_len(nrow(factors))
   grouping <- model$purpose %in% c("curves", "groups")
-  widths <- vapply(variables, function(i) variable_width(model, i, grouping), 0)
-  widest <- names(model$frame)[which.max(widths)]
-  way_out <- paste0(
-    widest, " gives the most, ", count_text(max(widths)), ". If it is an id, pass it as `id` or ",
-    "`cluster`; if it is a measure, ", if (grouping) "group it with cut()." else "make it numeric."
-  )
+  widths <- c(0, vapply(seq_len(nrow(factors))[-1], variable_width, 0, model, grouping))
+  check <- function(size, name, before, after) {
+    check_limit(size, model$limits, name, paste(before, count_text(size), after), paste0(
+      names(model$frame)[which.max(widths)], " gives the most, ", count_text(max(widths)),
+      ". If it is an id, pass it as `id` or `cluster`; if it is a measure, ",
+      if (grouping) "group it with cut()." else "make it numeric."
+    ))
+  }
   if (grouping) {
     groups <- prod(pmax(widths, 1))
-    if (groups > model$limits$max_coefficients) groups <- nrow(unique_groups(model, widths > 0))
-    cause <- paste("There would be", count_text(groups), "groups")
-    return(check_limit(groups, model$limits, "max_coefficients", cause, way_out))
+    if (groups > model$limits$max_coefficients) groups <- count_groups(model, widths > 0)
+    return(check(groups, "max_coefficients", "There would be", "groups"))
   }
-  columns <- sum(apply(factors > 0, 2, function(is_in) {
-    prod(if (sum(is_in) > 1) pmax(widths[is_in], 1) else widths[is_in])
-  }))
-  cause <- paste("The model would have", count_text(columns), "coefficients")
-  check_limit(columns, model$limits, "max_coefficients", cause, way_out)
-  cells <- columns * sum(model$keep)
-  cause <- paste("The model matrix would hold", count_text(cells), "numbers")
-  check_limit(cells, model$limits, "max_cells", cause, way_out)
+  # A term's columns are the product of its variables'.
+  columns <- sum(round(exp(log(pmax(widths, 1)) %*% (factors > 0))) * (widths %*% factors > 0))
+  check(columns, "max_coefficients", "The model would have", "coefficients")
+  check(columns * sum(model$keep), "max_cells", "The model matrix would hold", "numbers")
 }
 
-unique_groups <- function(model, is_group) {
-  codes <- lapply(kept(model, model$frame[which(is_group)]), function(x) match(x, unique(x)))
-  combined <- Reduce(function(a, b) match(a * 2^26 + b, unique(a * 2^26 + b)), codes)
-  as.matrix(unique(combined))
+count_groups <- function(model, is_group) {
+  codes <- function(x) match(x, unique(x))
+  variables <- lapply(kept(model, model$frame[which(is_group)]), codes)
+  max(Reduce(function(a, b) codes(as.numeric(a) * max(b) + b), variables))
 }
 
 # The columns that a variable adds to a model matrix, or the groups that it makes.
-variable_width <- function(model, i, grouping) {
-  specials <- attr(attr(model$frame, "terms"), "specials")
+variable_width <- function(i, model, grouping) {
+  terms <- attr(model$frame, "terms")
   values <- .subset2(model$frame, i)
-  if (i == 1 || i %in% specials$cluster) {
+  if (any(i == attr(terms, "specials")$cluster)) {
     return(0)
   }
-  if (i %in% specials$strata && model$purpose %in% c("hazard", "groups")) {
-    in_terms <- attr(attr(model$frame, "terms"), "factors")[i, ] > 0
-    if (all(attr(attr(model$frame, "terms"), "order")[in_terms] == 1)) {
-      return(0)
-    }
+  if (isTRUE(attr(values, "sparse")) || !grouping && is.numeric(values)) {
+    return(NCOL(values))
   }
-  if (isTRUE(attr(values, "sparse"))) {
-    return(1)
+  is_stratum <- any(i == attr(terms, "specials")$strata)
+  if (is_stratum && model$purpose %in% c("hazard", "groups") && !strata_interact(model)) {
+    return(0)
   }
-  if (grouping || is.factor(values) || is.character(values)) {
-    return(length(unique(kept(model, values))) - !grouping)
-  }
-  NCOL(values)
+  values <- kept(model, values)
+  distinct <- if (is.factor(values)) sum(tabulate(values) > 0) else length(unique(values))
+  distinct - !grouping
 }
 
 # At each event time of each stratum: the rows at risk, and the events.
 risk_sets <- function(model) {
-  y <- unclass(survival::aeqSurv(model$y))
+  y <- unclass(with_ties_mended(model$y))
   strata <- strata_of(model)
   groups <- if (is.null(strata)) list(seq_len(nrow(y))) else split(seq_len(nrow(y)), strata)
   sets <- lapply(groups, function(rows) {

@@ -51,10 +51,12 @@ arguments_of <- function(variables, functions) {
 blank_levels <- function(values) values[!is.na(values) & !nzchar(trimws(values))]
 
 prepare_columns <- function(model) {
-  variables <- right_variables(model)
-  bare <- vapply(Filter(is.name, variables), as.character, "")
-  categories <- c(bare, arguments_of(variables, category_functions))
-  multiplied <- arguments_of(variables, "*")
+  # Plain numbers, which need nothing, never make R look through the formula.
+  delayedAssign("variables", right_variables(model))
+  delayedAssign("bare", vapply(Filter(is.name, variables), as.character, ""))
+  delayedAssign("categories", c(bare, arguments_of(variables, category_functions)))
+  has_products <- "*" %in% all.names(right_side(model))
+  multiplied <- if (has_products) arguments_of(variables, "*")
   for (name in names(model$data)) {
     column <- .subset2(model$data, name)
     if (is.character(column)) {
@@ -66,8 +68,8 @@ prepare_columns <- function(model) {
       model <- add_note(model, name, " is a duration, counted in days.")
     } else if (inherits(column, "POSIXct") && name %in% bare) {
       model <- add_note(model, name, " is a date and time, so its coefficient is per second.")
-    } else if (is.integer(column) && name %in% multiplied) {
-      # A product of R's integers overflows at 2^31, and the row would be dropped as missing.
+    } else if (is.integer(column) && name %in% c(multiplied, all.vars(model$columns$weights))) {
+      # A product of R's integers overflows at 2^31, and cox.zph() stops at integer weights.
       model <- add_step(model, bquote(.(column_of(name)) <- as.numeric(.(column_of(name)))))
     }
   }
@@ -162,7 +164,6 @@ differences_in_days <- function(model) {
 # Gives each categorical variable the levels that its rows use, in our order.
 settle_levels <- function(model) {
   variables <- as.list(attr(attr(model$frame, "terms"), "variables"))[-1]
-  used_once <- names(which(table(all.vars(model$formula, unique = FALSE)) == 1))
   for (i in seq_along(variables)[-1]) {
     value <- .subset2(model$frame, i)
     variable <- variables[[i]]
@@ -171,7 +172,7 @@ settle_levels <- function(model) {
     }
     wanted <- wanted_levels(variable, value, model)
     if (!identical(wanted, levels(as.factor(value)))) {
-      model <- impose_levels(model, variable, wanted, used_once)
+      model <- impose_levels(model, variable, wanted)
     }
   }
   model
@@ -190,13 +191,14 @@ wanted_levels <- function(variable, value, model) {
 }
 
 # Changes the column where that is safe, so that the term keeps its name.
-impose_levels <- function(model, variable, levels, used_once) {
+impose_levels <- function(model, variable, levels) {
   model$is_stale <- TRUE
   inner <- variable
   if (is_call_to(variable, c("factor", "as.factor", "ordered")) && length(variable) == 2) {
     inner <- variable[[2]]
   }
-  if (is.name(variable) || is.name(inner) && as.character(inner) %in% used_once) {
+  used <- all.vars(call("~", model$formula[[2]], right_side(model)), unique = FALSE)
+  if (is.name(variable) || is.name(inner) && sum(used == as.character(inner)) == 1) {
     return(add_step(model, levels_step(as.character(inner), levels, NA)))
   }
   rewrite_model(model, function(found) {

@@ -25,6 +25,7 @@ prepare_model <- function(formulas, data, columns, subset, purpose, limits) {
   model <- settle_levels(model)
   if (isTRUE(model$is_stale)) model <- with_frame(model)
   model$y <- kept(model, .subset2(model$frame, 1))
+  model$events <- count_events(model$y)
   check_values(model)
   check_events(model)
   check_overlaps(model)
@@ -155,6 +156,10 @@ model_call <- function(model, name, options = list()) {
 }
 
 run_model <- function(model, name, options = list()) {
+  if (all(model$keep)) {
+    before <- base::options(na.action = "na.pass") # na.omit() would copy every column
+    on.exit(base::options(before))
+  }
   withCallingHandlers(
     eval(model_call(model, name, options), formula_scope(model$data)),
     warning = muffle_surv_warning
@@ -163,11 +168,14 @@ run_model <- function(model, name, options = list()) {
 
 # What every result says about its rows. Positions count from 1.
 describe_rows <- function(model, keep = model$keep) {
-  id <- model$frame[["(id)"]]
-  y <- .subset2(model$frame, 1)
+  id <- .subset2(model$frame, "(id)")
+  left_out <- if (all(keep)) integer() else which(!keep)
+  outside <- if (length(model$chosen) > 1) sum(!model$chosen) else 0
   list(
-    left_out = which(!keep), missing = sum(!keep & model$chosen), notes = model$notes,
+    left_out = left_out, missing = length(left_out) - outside, notes = model$notes,
     subjects = if (!is.null(id)) length(unique(id[keep])),
-    events = if (is.Surv(y)) sum(unclass(y)[keep, ncol(y)] > 0)
+    events = if (identical(keep, model$keep)) model$events else count_events(model$frame[[1]][keep])
   )
 }
+
+count_events <- function(y) if (is.Surv(y)) sum(unclass(y)[, ncol(y)] > 0)

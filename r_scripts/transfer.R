@@ -17,8 +17,8 @@ portable <- function(x) {
   if (is.null(x)) {
     return(NULL)
   }
-  if (is.null(attributes(x)) && (is.numeric(x) || is.logical(x))) {
-    return(x)
+  if (is.atomic(x) && is.null(attributes(x))) {
+    return(if (is.character(x)) portable_text(x) else x)
   }
   if (is.data.frame(x)) {
     return(portable_frame(x))

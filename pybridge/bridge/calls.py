@@ -74,7 +74,7 @@ def evaluate(
         message = encoder.encode(request)
         released = [_released.popleft() for _ in range(len(_released))]
         worker.cached.difference_update(released)
-        chunks = wire.write(Call("answer", to_r.doubles(released), *encoder.definitions, message))
+        chunks = wire.write(Call("answer", to_r.number(*released), *encoder.definitions, message))
         with discarding_on_failure():
             frames = worker.exchange(chunks, timeout)
             reply = from_r(wire.read(frames.answer))
@@ -123,7 +123,7 @@ class _Encoder:
         if isinstance(value, bool | np.bool_):
             return to_r.flag(bool(value))
         if isinstance(value, float) or (isinstance(value, int) and abs(value) <= 2**53):
-            return to_r.doubles([value])
+            return to_r.number(value)
         if isinstance(value, Call):
             kwargs = {name: self.encode(item) for name, item in value.kwargs.items()}
             return Call(value.function, *map(self.encode, value.args), **kwargs)
@@ -137,7 +137,7 @@ class _Encoder:
         return self._other(value)
 
     def _stored(self, stored: RObject) -> Call:
-        key = to_r.doubles([stored.key])
+        key = to_r.number(stored.key)
         if stored.key not in self.cached and stored not in self.defined:
             recipe = self.encode(stored.recipe)  # first, so that what it needs is defined before it
             self.definitions.append(Call("remember", key, recipe, to_r.flag(stored.quiet)))
@@ -155,6 +155,8 @@ class _Encoder:
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             return to_r.numbers_to_r(np.atleast_1d(value), "An array")
         if isinstance(value, list | tuple | range):
+            if value and all(type(item) is str for item in value):
+                return to_r.text(*value)
             if not all(map(pd.api.types.is_scalar, value)):
                 return Call("list", *map(self.encode, value))
             return to_r.column_to_r(pd.Series(value, dtype=object), "A list")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 
 from pybridge.errors import OptionError, check_names
 
@@ -29,6 +30,7 @@ class Settings:
 
 
 NAMES = [field.name for field in fields(Settings)]
+VARIABLES = [f"PYBRIDGE_{name.upper()}" for name in NAMES]
 _overridden: ContextVar[Settings | None] = ContextVar("pybridge_settings", default=None)
 
 
@@ -46,12 +48,16 @@ def current_settings() -> Settings:
     """The settings in force here."""
     if overridden := _overridden.get():
         return overridden
-    variables = {name: f"PYBRIDGE_{name.upper()}" for name in NAMES}
+    return _from_environment(*map(os.environ.get, VARIABLES))
+
+
+@lru_cache(maxsize=1)
+def _from_environment(*texts: str | None) -> Settings:
     return Settings(
         **{
             name: _positive(variable, text)
-            for name, variable in variables.items()
-            if (text := os.environ.get(variable))
+            for name, variable, text in zip(NAMES, VARIABLES, texts, strict=True)
+            if text
         }
     )
 

@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+from array import array
 from decimal import Decimal
 from typing import Any
 
@@ -23,7 +24,11 @@ def text(*values: str) -> Vector:
 
 
 def flag(value: bool) -> Vector:
-    return Vector(LOGICAL, np.array([value], dtype=np.int32))
+    return Vector(LOGICAL, array("i", [value]))
+
+
+def number(*values: float) -> Vector:
+    return Vector(REAL, array("d", [NA_REAL if value != value else value for value in values]))
 
 
 def frame_to_r(frame: pd.DataFrame) -> Call:
@@ -32,7 +37,7 @@ def frame_to_r(frame: pd.DataFrame) -> Call:
     columns = [
         column_to_r(column, name) for name, (_, column) in zip(names, frame.items(), strict=True)
     ]
-    return Call("as_frame", Call("list", *columns), text(*names), doubles([len(frame)]))
+    return Call("as_frame", Call("list", *columns), text(*names), number(len(frame)))
 
 
 def column_to_r(column: "pd.Series[Any]", name: str) -> Vector | Call:
@@ -59,9 +64,9 @@ def column_to_r(column: "pd.Series[Any]", name: str) -> Vector | Call:
 
 
 def doubles(values: Any, missing: NDArray[np.bool_] | None = None) -> Vector:
-    array = np.ascontiguousarray(values, dtype=np.float64)
-    absent = np.isnan(array) if missing is None else missing | np.isnan(array)
-    return Vector(REAL, np.where(absent, NA_REAL, array) if absent.any() else array)
+    floats = np.ascontiguousarray(values, dtype=np.float64)
+    absent = np.isnan(floats) if missing is None else missing | np.isnan(floats)
+    return Vector(REAL, np.where(absent, NA_REAL, floats) if np.count_nonzero(absent) else floats)
 
 
 def numbers_to_r(

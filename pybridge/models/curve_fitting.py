@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from pybridge.bridge import Call, RObject, current_settings, evaluate, versions
+from pybridge.bridge import Call, RObject, evaluate, versions
 from pybridge.errors import OptionError, check_choice, check_level, strict_arguments
 from pybridge.models.cox import CoxFit
 from pybridge.models.curves import Curves
 from pybridge.models.fit import Fit, fit_options
-from pybridge.models.specification import Rows, specify, take_columns
+from pybridge.models.specification import Rows, r_limits, specify, take_columns
 
 CHOICES: dict[str, tuple[object, ...]] = {
     "stype": (1, 2),
@@ -98,7 +98,7 @@ def _from_cox(fit: CoxFit, newdata: Any, options: dict[str, Any]) -> Curves:
         rows = fit.new_rows(newdata, outcome=id is not None, strata=False)
         if id is not None:
             rows[id] = take_columns(newdata, [id])[id].array
-    limits = Call("list", **vars(current_settings()))
+    limits = r_limits()
     model = fit.specification.r_object
     curves = RObject(
         Call("curves_from_cox", fit.r_object, model, rows, id, fit_options(options), limits)

@@ -37,7 +37,7 @@ def wald_table(
         "conf_low": shown[1],
         "conf_high": shown[2],
     }
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def chi_square_p(statistic: float, df: float) -> float:

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from pybridge.bridge import Call, RObject, as_pandas, current_settings, evaluate
+from pybridge.bridge import Call, RObject, as_pandas, evaluate
 from pybridge.errors import DataError, strict_arguments
 from pybridge.models.cox import CoxFit
 from pybridge.models.fitting import build_fit
 from pybridge.models.parametric import SurvregFit
-from pybridge.models.specification import Specification
+from pybridge.models.specification import Specification, r_limits
 
 
 @strict_arguments
@@ -27,7 +27,7 @@ def read_rds(path: str | Path, data: Any = None) -> CoxFit | SurvregFit:
     given = None if data is None else as_pandas(data)
     restored = RObject(Call("restore_fit", content, given))
     whole = RObject(Call("saved_fit", restored))
-    model = RObject(Call("saved_model", restored, Call("list", **vars(current_settings()))))
+    model = RObject(Call("saved_model", restored, r_limits()))
     described, warnings = evaluate(Call("describe_saved", whole, model))
     index = pd.RangeIndex(int(described["rows"][0])) if given is None else given.index
     used = described["data"]

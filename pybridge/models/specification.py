@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pybridge import files
-from pybridge.bridge import Call, RObject, as_pandas, call, column_names, current_settings
+from pybridge.bridge import Call, RObject, Settings, as_pandas, call, column_names, current_settings
 from pybridge.errors import DataError, OptionError
 
 Formula = str | Sequence[str]
@@ -50,9 +50,19 @@ def specify(
         data = files.with_status_codes(data, " ".join(texts), subset)
     required, optional = names_in(texts, () if subset is None else (subset,))
     snapshot = take_columns(data, [*required, *named.values(), *also], optional)
-    limits = Call("list", **vars(current_settings()))
+    limits = r_limits()
     recipe = Call("prepare_model", texts, snapshot, Call("list", **named), subset, purpose, limits)
     return Specification(texts, snapshot, RObject(recipe))
+
+
+def r_limits() -> RObject:
+    """The limits now in force. A result keeps them, so it can be made again under others."""
+    return _limits_in_r(current_settings())
+
+
+@lru_cache(maxsize=8)
+def _limits_in_r(settings: Settings) -> RObject:
+    return RObject(Call("list", **vars(settings)))
 
 
 @lru_cache(maxsize=512)

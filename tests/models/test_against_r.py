@@ -244,7 +244,7 @@ check(
 for transform in "km", "rank", "identity", "log", "function(t) sqrt(t)":
     argument = transform if "(" in transform else repr(transform)
     check(
-        "efron breslow strata weights counting recurrent pspline frailty competing",
+        "efron breslow strata weights counts counting recurrent pspline frailty competing",
         f"zph-{transform}",
         lambda f, d, t=transform: pb.cox_zph(f, t).table,
         f"cox.zph(fit, {argument})$table",
