@@ -57,7 +57,7 @@ lagged_martingale <- function(fit, model) {
 
 # The standard errors of a sandwich whose filling comes from the score residuals of `scored`.
 verified_sandwich <- function(fit, scored, model) {
-  scores <- verified_residuals(scored, model, "score", list(weighted = TRUE))
+  scores <- verified_residuals(scored, model, "score", list()) * or_constant(fit$weights, 1, model)
   clusters <- clusters_of(model)
   if (!is.null(clusters)) scores <- rowsum(scores, clusters)
   sqrt(colSums((scores %*% if (is.null(fit$naive.var)) fit$var else fit$naive.var)^2))
@@ -78,11 +78,24 @@ verified_concordance <- function(fit, model, how) {
   y <- unclass(fit$y)
   arguments <- Filter(Negate(is.null), list(
     y = if (isTRUE(how$no.entry)) survival::Surv(y[, ncol(y) - 1], y[, ncol(y)]) else fit$y,
-    x = fit$linear.predictors, strata = if (is_cox) strata_of(model),
+    x = risk_scores(fit, how$scores), strata = if (is_cox) strata_of(model),
     weights = if (!isTRUE(how$no.weights)) fit$weights
   ))
   by_name <- lapply(stats::setNames(nm = names(arguments)), as.name)
   # std.err = FALSE would save time, but corrupts memory on (start, stop] rows in survival 3.8-12.
   counting <- as.call(c(quote(survival::concordancefit), by_name, reverse = is_cox))
   unname(eval(counting, arguments)$concordance)
+}
+
+# The peer's exponentiated scores, row for row, if they are R's but for rounding; otherwise R's.
+risk_scores <- function(fit, peer) {
+  own <- fit$linear.predictors
+  if (length(peer$score) != length(own)) {
+    return(own)
+  }
+  y <- unclass(fit$y)
+  theirs <- own
+  theirs[order(y[, ncol(y) - 1], y[, ncol(y)], own)] <-
+    peer$score[order(peer$time, peer$status, peer$score)]
+  if (isTRUE(stats::sd(log(theirs) - own) < 1e-6 * stats::sd(own))) theirs else own
 }

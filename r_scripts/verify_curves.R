@@ -6,11 +6,13 @@ read_steps <- function(curves, part, items, start, before = FALSE) {
   keys <- curve_of_each_time(curves)
   times <- rep_len(curves$time, length(keys))
   values <- rep(NA_real_, length(items$time))
+  events <- which(rep_len(curves$n.event > 0, length(keys)))
+  by_curve <- split(events, factor(keys[events], unique(keys)))
   for (rows in split(seq_along(values), items$key)) {
-    steps <- which(keys == items$key[rows[1]] & curves$n.event > 0)
+    steps <- by_curve[[items$key[rows[1]] + 1]]
     # The margin is for times that R has tied, and the peer has not.
     reached <- findInterval(items$time[rows] * (1 + 1e-12), times[steps]) - before
-    values[rows] <- c(start, c(curves[[part]])[steps])[pmax(reached, 0) + 1]
+    values[rows] <- c(start, curves[[part]][steps])[pmax(reached, 0) + 1]
   }
   values
 }

@@ -1,9 +1,11 @@
 # What verification needs of any model: its rows for a peer, and reruns under other conventions.
 #
 # `changes` is a list of departures from the user's own call. Those that are arguments of the
-# survival function replace the user's. Three more change the rows:
+# survival function replace the user's. These change the rows:
 #   entry = "inclusive"   a row is at risk at its entry time too
 #   entry = "ignored"     every row is at risk from the start
+#   entry = "stranded"    as "inclusive", but a row that spans no event meets all earlier ones,
+#                         with next to no weight
 #   order = "rows"        tied times are taken one by one: censored first, then in row order
 
 # The rows as a peer takes them. Times are R's own, with those equal but for rounding made equal.
@@ -47,7 +49,15 @@ rerun <- function(model, name, options, changes) {
   arguments <- setdiff(names(changes), c("entry", "order"))
   options[arguments] <- changes[arguments]
   if (!is.null(changes$entry) || !is.null(changes$order)) {
-    model$data$.outcome <- changed_outcome(model, changes)
+    y <- changed_outcome(model, changes)
+    all_rows <- ifelse(model$keep, cumsum(model$keep), NA)
+    if (identical(changes$entry, "stranded")) {
+      is_stranded <- spans_no_event(unclass(y), stratum_codes(model))
+      y <- survival::Surv(replace(y[, 1], is_stranded, min(y[, 1])), y[, 2], y[, 3])
+      model$data$.weight <- ifelse(is_stranded, 1e-12, 1)[all_rows]
+      model$columns$weights <- quote(.weight)
+    }
+    model$data$.outcome <- y[all_rows, ]
     model$formula[[2]] <- quote(.outcome)
     options$timefix <- FALSE
   }
@@ -60,14 +70,21 @@ changed_outcome <- function(model, changes) {
   y <- unclass(survival::aeqSurv(model$y))
   status <- y[, ncol(y)]
   time <- y[, ncol(y) - 1]
-  y <- if (!is.null(changes$order)) {
+  if (!is.null(changes$order)) {
     survival::Surv(order(order(time, status)), status)
   } else if (changes$entry == "ignored") {
     survival::Surv(time, status)
   } else {
     survival::Surv(y[, 1] - min(diff(sort(unique(c(y[, 1], time))))) / 2, time, status)
   }
-  y[ifelse(model$keep, cumsum(model$keep), NA), ]
+}
+
+spans_no_event <- function(y, strata) {
+  spanned <- lapply(split(seq_along(strata), strata), function(rows) {
+    events <- sort(y[rows, 2][y[rows, 3] == 1])
+    findInterval(y[rows, 2], events) - findInterval(y[rows, 1], events)
+  })
+  unsplit(spanned, strata) == 0
 }
 
 rerun_estimates <- function(fit) {

@@ -89,4 +89,5 @@ def steps(curves: Iterable[tuple[int, Any, Any]]) -> "pd.Series[float]":
         key: pd.Series(np.asarray(values, float), index=np.asarray(times, float))
         for key, times, values in curves
     }
-    return pd.concat(parts, names=["curve", "time"])
+    joined: pd.Series[float] = pd.concat(parts, names=["curve", "time"])
+    return joined

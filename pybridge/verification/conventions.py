@@ -1,5 +1,9 @@
 """Conventions that several programs share. Those of one program are with its adapter."""
 
+from typing import Any
+
+import numpy as np
+
 from pybridge.models import CoxFit, Curves, Fit
 from pybridge.verification.claims import Convention
 
@@ -78,6 +82,16 @@ def peer_curve_conventions(curves: Curves) -> list[Convention]:
         cause = "The lower limit is not widened."
         found.append(Convention(cause, 'conf_lower="usual"', conf_lower="usual"))
     return found
+
+
+def rounded_scores(time: Any, status: Any, score: Any) -> Convention:
+    """`score` is the exponential of the peer's linear predictor."""
+    rows = {"time": time, "status": status, "score": score}
+    return Convention(
+        "Rounding splits equal risk scores in one program and not in the other.",
+        "round the scores before counting pairs",
+        scores={name: np.asarray(column, float) for name, column in rows.items()},
+    )
 
 
 def confidence_level(level: float) -> Convention:

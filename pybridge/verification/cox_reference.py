@@ -32,7 +32,9 @@ class CoxReference(FitReference):
             return self._residuals(RESIDUALS[claim.quantity], changes)
         if claim.quantity == "PH test":
             options = how(changes, "approximate", "ranks")
-            return np.asarray(call("verified_ph_test", self._run(changes), self.model, options))
+            found = np.asarray(call("verified_ph_test", self._run(changes), self.model, options))
+            # A fit that is held still does not find its aliased terms, and so keeps them.
+            return found[self._estimable] if len(found) == self.size else found
         if claim.quantity == "standard errors" and changes.keys() & AFTERWARDS:
             fits = self._run(changes), self._afterwards(changes)
             errors = call("verified_sandwich", *fits, self.model)

@@ -37,7 +37,7 @@ class CurveReference:
             return self._medians(claim, changes)
         options = how(changes, "hazard_error", "zero_limits")
         numbers = {label: number for number, label in enumerate(self.labels)}
-        items = items_of(claim.values.rename(numbers, level=0).index)  # type: ignore[call-overload]
+        items = items_of(claim.values.rename(numbers, level=0).index)
         part = PARTS[claim.quantity]
         return np.asarray(call("verified_curve", self._run(changes), part, items, options))
 

@@ -56,7 +56,7 @@ class FitReference:
         if claim.quantity == "concordance":
             if not changes:
                 return np.asarray(self.fit.glance()["concordance"], float)
-            options = how(changes, "no_entry", "no_weights")
+            options = how(changes, "no_entry", "no_weights", "scores")
             return np.asarray(call("verified_concordance", self._run(changes), self.model, options))
         estimates = self.estimates(changes)
         values = estimates.std_errors if "standard error" in claim.quantity else estimates.values

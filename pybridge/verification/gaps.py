@@ -21,7 +21,13 @@ TOLERANCES = {
     **dict.fromkeys(("terms", "rows", "events"), 0.0),
     **dict.fromkeys(("log-likelihood", *CLOSED_FORM), 1e-8),
 }
-FLOORS = {"log-rank statistic": 1e-3, "PH test": 0.1, "log scale": 0.01, "log-likelihood": 1}
+FLOORS = {
+    "survival": 1e-6,
+    "log-rank statistic": 1e-3,
+    "PH test": 0.1,
+    "log scale": 0.01,
+    "log-likelihood": 1,
+}
 PRINTED_DIGITS = 9
 """A number with more digits was stored, not printed, and they outrun any fit's convergence."""
 
@@ -70,7 +76,7 @@ def measure(claim: Claim, reference: Reference, changes: Changes) -> Gap:
     is_off = relative > tolerance
     if is_printed:
         tolerance = math.nan
-        is_off = np.array([not _holds(*each) for each in zip(given, ours, relative, strict=True)])
+        is_off = ~np.array(list(map(_holds, given.tolist(), ours, relative)))
     at = np.unravel_index(np.argmax(np.where(is_off | ~is_off.any(), relative, -1)), ours.shape)
     worst = Worst(_label(claim.values, at), float(ours[at]), float(theirs[at]))
     off = int(is_off.sum())

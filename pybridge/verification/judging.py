@@ -62,8 +62,12 @@ def failure(peer: str, quantity: str, error: Exception) -> Comparison:
     """The row for what a peer cannot do, or failed to."""
     if isinstance(error, UnsupportedError):
         return Comparison(peer, quantity, cause=str(error))
-    message = (str(error).strip().splitlines() or [""])[0][:200].rstrip(".")
-    return Comparison(peer, quantity, cause=f"{peer} failed: {type(error).__name__}: {message}.")
+    cause = f"{peer} failed: {type(error).__name__}: {first_line(error)}."
+    return Comparison(peer, quantity, cause=cause)
+
+
+def first_line(message: object) -> str:
+    return str(message).strip().partition("\n")[0][:200].rstrip(".")
 
 
 def _computed(peer: str, claim: Claim | Attempt) -> Claim | Comparison:
@@ -75,7 +79,7 @@ def _computed(peer: str, claim: Claim | Attempt) -> Claim | Comparison:
         raise
     except Exception as error:  # a peer may fail in any way
         return failure(peer, claim.quantity, error)
-    if not values.size or (claim.has_gaps and np.all(pd.isna(values))):
+    if np.all(pd.isna(values)) and not claim.quantity.startswith("median"):
         return Comparison(peer, claim.quantity, cause=f"{peer} gives no number for these rows.")
     return Claim(claim.quantity, values, claim.conventions, claim.has_gaps, claim.setting)
 

@@ -14,7 +14,7 @@ from pybridge.bridge.frames import is_frame
 from pybridge.errors import DataError, OptionError, PybridgeError, check_choice, strict_arguments
 from pybridge.models import CoxFit, Curves, Fit, LogRankTest, SurvregFit
 from pybridge.verification.claims import Account, UnsupportedError
-from pybridge.verification.judging import failure, judge
+from pybridge.verification.judging import failure, first_line, judge
 from pybridge.verification.peers import PEERS, adapter, peer_of
 from pybridge.verification.result import Comparison, Verification
 from pybridge.verification.sample import Sample, Verifiable, sample_of
@@ -53,7 +53,7 @@ def verify(
         raise OptionError("`peers` chooses where to refit, so it does not go with `against`.")
     notes: list[str] = []
     if against is None:
-        rows = _refit_in(fit, _chosen(peers))
+        rows, notes = _refit_in(fit, _chosen(peers))
     elif isinstance(against, str | os.PathLike) or is_frame(against):
         from pybridge.verification.tables import compare_table
 
@@ -77,20 +77,27 @@ def _is_installed(peer: str) -> bool:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """A peer's advice is about a call that the user did not make, and the verdict supersedes it."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        yield
+def _quietly() -> Iterator[list[warnings.WarningMessage]]:
+    """A peer's warnings are about a call that the user did not make."""
+    with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore"):
+        warnings.simplefilter("always")
+        yield caught
 
 
-def _refit_in(result: Verifiable, peers: list[str]) -> list[Comparison]:
+def _refit_in(result: Verifiable, peers: list[str]) -> tuple[list[Comparison], list[str]]:
     try:
         sample = _comparable_sample(result)
     except UnsupportedError as error:
-        return [failure(peer, WHOLE, error) for peer in peers]
-    with _quietly():
-        return [row for peer in peers for row in _refit(result, sample, peer)]
+        return [failure(peer, WHOLE, error) for peer in peers], []
+    rows, notes = [], []
+    for peer in peers:
+        with _quietly() as caught:
+            found = _refit(result, sample, peer)
+        rows += found
+        troubles = [each.message for each in caught if "Convergence" in each.category.__name__]
+        if troubles and any(row.verdict == "differs" for row in found):
+            notes.append(f"{peer} warned: {first_line(troubles[0])}.")
+    return rows, notes
 
 
 def _comparable_sample(result: Verifiable) -> Sample:

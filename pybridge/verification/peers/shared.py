@@ -50,7 +50,7 @@ def whole_model_claims(terms: int, rows: int | None, events: int | None) -> list
 
 def by_curve(labels: Sequence[str], times: Sequence[float]) -> "pd.Series[float]":
     """A time for each curve. One that is never reached is missing, as in R."""
-    return pd.Series(times, index=labels, dtype=float).replace(np.inf, np.nan)
+    return pd.Series(np.asarray(times, float), index=list(labels)).replace(np.inf, np.nan)
 
 
 def log_rank_account(

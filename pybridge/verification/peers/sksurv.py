@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sksurv.compare import compare_survival
 from sksurv.linear_model import CoxPHSurvivalAnalysis
@@ -26,6 +27,8 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
     x, y = sample.design.to_numpy(), Surv.from_arrays(sample.event, sample.time)
     model = CoxPHSurvivalAnalysis(ties=ties, tol=1e-12).fit(x, y)
 
+    scores = np.exp(((x - x.mean(axis=0)) @ model.coef_).round(8))  # it ties those within 1e-8
+
     def concordance() -> "pd.Series[float]":
         sample.refuse_if_large(NAME)
         return single(model.score(x, y))
@@ -33,7 +36,9 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
     claims: Sequence[Claim | Attempt] = [
         Claim("coefficients", sample.by_term(model.coef_), setting=shared.efron_setting(ties)),
         _baseline(model),
-        Attempt("concordance", concordance),
+        Attempt(
+            "concordance", concordance, [known.rounded_scores(sample.time, sample.status, scores)]
+        ),
     ]
     return Account(CoxReference(fit), claims, [known.tie_handling(fit, ties)])
 
@@ -63,7 +68,8 @@ def curves(result: Curves, sample: Sample) -> Account:
 
     def hazard() -> "pd.Series[float]":
         sample.refuse(NAME, "entry")
-        return steps((k, *nelson_aalen_estimator(g.event, g.time)) for k, g in enumerate(groups))
+        found = [nelson_aalen_estimator(g.event, g.time) for g in groups]
+        return steps((key, times, values) for key, (times, values) in enumerate(found))
 
     claims: Sequence[Claim | Attempt] = [
         Claim("survival", steps((key, times, s) for key, (times, s, _) in enumerate(fitted))),

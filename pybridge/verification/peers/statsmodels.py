@@ -35,6 +35,11 @@ AT_RISK_ON_ENTRY = Convention(
     "add a tiny amount to the entry times in statsmodels",
     entry="inclusive",
 )
+STRANDED = Convention(
+    "A row whose interval holds no event gets score residuals for all earlier events: a fault.",
+    "leave such rows out, as they add nothing to the fit",
+    then_entry="stranded",
+)
 HAZARD_BEFORE = Convention(
     "The cumulative hazard leaves out its latest jump.",
     "read R's hazard just before each event time",
@@ -67,24 +72,28 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
                 sample.refuse_if_large(NAME)
             return sample.by_row(getattr(fitted, f"{name}_residuals"))
 
-        return Attempt(quantity, compute, [known.BRESLOW_RESIDUALS, *conventions], has_gaps=True)
+        return Attempt(quantity, compute, conventions, has_gaps=True)
 
     claims: Sequence[Claim | Attempt] = [
         Claim("coefficients", sample.by_term(fitted.params), setting=shared.efron_setting(ties)),
-        Attempt("standard errors", robust_errors, [known.BRESLOW_RESIDUALS], has_gaps=True)
+        Attempt("standard errors", robust_errors, _score_conventions(model), has_gaps=True)
         if fit.robust
         else Claim("standard errors", sample.by_term(fitted.bse)),
         Claim("log-likelihood", single(fitted.llf)),
         _baseline(fitted, model.surv.stratum_names),
-        residuals("martingale residuals", "martingale", HAZARD_BEFORE),
-        residuals("Schoenfeld residuals", "schoenfeld"),
-        residuals("score residuals", "score"),
+        residuals("martingale residuals", "martingale", known.BRESLOW_RESIDUALS, HAZARD_BEFORE),
+        residuals("Schoenfeld residuals", "schoenfeld", known.BRESLOW_RESIDUALS),
+        residuals("score residuals", "score", *_score_conventions(model)),
     ]
     return Account(CoxReference(fit), claims, [_fit_conventions(fit, model)])
 
 
 def _fit_conventions(fit: CoxFit, model: Any) -> list[Convention]:
     return [*known.tie_handling(fit, model.ties), *[AT_RISK_ON_ENTRY] * (model.entry is not None)]
+
+
+def _score_conventions(model: Any) -> list[Convention]:
+    return [known.BRESLOW_RESIDUALS, *[STRANDED] * (model.entry is not None)]
 
 
 def _baseline(fitted: Any, strata: Sequence[int]) -> Attempt:
@@ -178,7 +187,7 @@ def _read_cox(fit: CoxFit, fitted: Any) -> Account:
     coefficients = pd.Series(np.asarray(fitted.params), labels)
     recoded = reference.terms.reference_levels(coefficients)
     is_robust = model.groups is not None
-    variance = [*known.variance_kind(fit, is_robust), *[known.BRESLOW_RESIDUALS] * is_robust]
+    variance = [*known.variance_kind(fit, is_robust), *_score_conventions(model) * is_robust]
     claims: Sequence[Claim | Attempt] = [
         Claim("coefficients", coefficients),
         Claim("standard errors", pd.Series(np.asarray(fitted.bse), labels), variance),

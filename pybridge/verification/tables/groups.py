@@ -63,7 +63,7 @@ class _Data:
     def __init__(self, result: Verifiable) -> None:
         self.result, self.model = result, result.specification.r_object
         self.classes = class_variables(self.model)
-        self.options = (
+        self.options: dict[str, Any] = (
             {"subset": result.subset} if isinstance(result, LogRankTest) else result.options
         )
         self.variables: tuple[str, ...] = tuple(call("covariate_names", self.model).tolist())
@@ -78,7 +78,7 @@ class _Data:
         if grouping is None:
             return self.result  # type: ignore[return-value]
         names = ("subset", "weights", "id", "conf_type", "conf_int")
-        options = {name: self.options.get(name) for name in names}
+        options: dict[str, Any] = {name: self.options.get(name) for name in names}
         return survfit(self.formula(grouping), self.result.data, **options)
 
     def test(self, variables: tuple[str, ...], strata: tuple[str, ...], rho: float) -> LogRankTest:
@@ -114,7 +114,7 @@ class _PrintedCurves(CurveReference):
         values = super().__call__(claim, changes)
         if claim.quantity not in SURVIVAL.values():
             return values
-        known_at = self.curves.at(claim.values.index.get_level_values(1))
+        known_at = self.curves.at(claim.values.index.get_level_values(1).tolist())
         estimable = known_at.set_index(["curve", "time"])["estimable"]
         return np.where(estimable.loc[claim.values.index], values, np.nan)
 
@@ -144,10 +144,12 @@ def _curve_account(curves: Curves, numbered: list[tuple[int, Row]]) -> Account:
     reference = _PrintedCurves(curves)
     rows = [replace(row, label=reference.labels[number]) for number, row in numbered]
     medians, points = ([row for row in rows if row.kind == kind] for kind in ("median", "survival"))
-    where = [[row.label for row in points], [float(row.cells["time"]) for row in points]]
+    where = pd.MultiIndex.from_tuples(
+        [(row.label, float(row.cells["time"])) for row in points], names=["curve", "time"]
+    )
     claims = [
         *claims_from(medians, MEDIAN, [row.label for row in medians]),
-        *claims_from(points, SURVIVAL, pd.MultiIndex.from_arrays(where, names=["curve", "time"])),
+        *claims_from(points, SURVIVAL, where),
     ]
     own = curves.options.get("conf_type", "log")
     scales = [name for name in ("log-log", "plain", "log", "logit", "arcsin") if name != own]

@@ -70,15 +70,17 @@ def parametric(fit: SurvregFit, sample: Sample) -> Account:
     variance = known.variance_kind(fit, False)
     log_spread = values[family.spread].to_numpy() + family.sign * np.log(unit)
     setting = "" if is_time else f"fit exp(y / {unit:.4g}) in lifelines, and scale back"
+    coefficients = sample.by_term(values[family.location] * unit)
     claims: list[Claim | Attempt] = [
-        Claim("coefficients", sample.by_term(values[family.location] * unit), setting=setting),
+        Claim("coefficients", coefficients, setting=setting),
         Claim("standard errors", sample.by_term(errors[family.location] * unit), variance),
-        *_scale_claims(fit, family, log_spread, errors[family.spread], variance),
+        *scale_claims(fit, family.sign, log_spread, errors[family.spread], variance),
         Claim("log-likelihood", single(loglik)),
     ]
     if sample.censoring == "right" and scales == 1 and sample.offset is None:
         claims += _concordance(model)
-    return Account(FitReference(fit), claims)
+    stop = Stop(coefficients, tuple(family.sign * log_spread), loglik)
+    return Account(FitReference(fit), claims, [[stopped_early(stop, "")]])
 
 
 def _refit(family: Family, sample: Sample, duration: Any, scales: int) -> Any:
@@ -104,28 +106,33 @@ def _refit(family: Family, sample: Sample, duration: Any, scales: int) -> Any:
     return method(frame, "time", **options)
 
 
-def _scale_claims(
-    fit: SurvregFit, family: Family, values: Any, errors: Any, variance: Sequence[Convention]
+def scale_claims(
+    fit: SurvregFit, sign: int, values: Any, errors: Any, variance: Sequence[Convention]
 ) -> list[Claim]:
     terms = fit.estimates.terms[len(fit.coef) :]
     labels = list(terms) if len(terms) == len(values) else None
     return [
-        Claim("log scale", pd.Series(np.asarray(values), labels), [LOG_SHAPE] * (family.sign < 0)),
+        Claim("log scale", pd.Series(np.asarray(values), labels), [LOG_SHAPE] * (sign < 0)),
         Claim("log scale standard error", pd.Series(np.asarray(errors), labels), variance),
     ]
 
 
 def _concordance(model: Any) -> list[Attempt]:
-    return [Attempt("concordance", lambda: single(model.concordance_index_), [UNWEIGHTED_PAIRS])]
+    conventions = [UNWEIGHTED_PAIRS]
+    if (medians := getattr(model, "_predicted_median", None)) is not None:
+        conventions.append(known.rounded_scores(model.durations, model.event_observed, medians))
+    return [Attempt("concordance", lambda: single(model.concordance_index_), conventions)]
+
+
+def require_dist(fit: SurvregFit, model: Any, dist: str) -> None:
+    if fit.dist.replace("loggaussian", "lognormal") != dist:
+        raise OptionError(f'A {type(model).__name__} goes with dist="{dist}", not "{fit.dist}".')
 
 
 def read_parametric(fit: SurvregFit, model: Any) -> Account:
     shared.require_fitted(model, "params_")
     family = next(each for each in FAMILIES if isinstance(model, each.fitter))
-    if fit.dist not in family.dists or fit.dist not in LOG_TIME:
-        raise OptionError(
-            f'A {type(model).__name__} goes with dist="{family.dists[0]}", not "{fit.dist}".'
-        )
+    require_dist(fit, model, family.dists[0])
     reference, values, errors = FitReference(fit), model.params_, model.standard_errors_
     coefficients, spread = values[family.location], values[family.spread]
     variance = known.variance_kind(fit, bool(model.robust))
@@ -134,7 +141,7 @@ def read_parametric(fit: SurvregFit, model: Any) -> Account:
     claims: Sequence[Claim | Attempt] = [
         Claim("coefficients", coefficients),
         Claim("standard errors", errors[family.location], variance),
-        *_scale_claims(fit, family, spread, errors[family.spread], variance),
+        *scale_claims(fit, family.sign, spread, errors[family.spread], variance),
         Claim("log-likelihood", single(model.log_likelihood_)),
         *(_concordance(model) if is_right_censored and len(spread) == 1 else []),
         *shared.whole_model_claims(len(coefficients), len(model.event_observed), events),

@@ -23,6 +23,6 @@ def stopped_early(stop: Stop, options: str) -> Convention:
     return Convention(
         "The optimiser stopped short: at its estimates R has the same log-likelihood, just under "
         "the maximum.",
-        f"fit_options={options} in lifelines",
+        f"fit_options={options} in lifelines" if options else "start R there, with no iterations",
         stop=stop,
     )

@@ -83,7 +83,9 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
         *_diagnostics(model, frame, sample),
         *_influence(frame, names, options, sample),
     ]
-    return Account(CoxReference(fit), claims, [known.tie_handling(fit, "efron")])
+    stop = Stop(sample.by_term(model.params_), (), model.log_likelihood_)
+    conventions = [*known.tie_handling(fit, "efron"), stopped_early(stop, "")]
+    return Account(CoxReference(fit), claims, [conventions])
 
 
 def _sandwich_conventions(has_entry: bool) -> list[Convention]:
@@ -92,8 +94,9 @@ def _sandwich_conventions(has_entry: bool) -> list[Convention]:
 
 def _baseline(model: Any) -> Attempt:
     def compute() -> "pd.Series[float]":
-        hazards = model.baseline_cumulative_hazard_
-        return steps((key, hazards.index, hazards[name]) for key, name in enumerate(hazards))
+        # Every stratum has a value at every stratum's times.
+        jumps = (each.drop_duplicates() for _, each in model.baseline_cumulative_hazard_.items())
+        return steps((key, hazard.index, hazard) for key, hazard in enumerate(jumps))
 
     no_entry = [NO_ENTRY_AFTERWARDS] * (getattr(model, "entry_col", None) is not None)
     return Attempt("baseline hazard", compute, [known.BRESLOW_BASELINE, AT_MEANS, *no_entry])
@@ -101,6 +104,8 @@ def _baseline(model: Any) -> Attempt:
 
 def _concordance(model: Any) -> Attempt:
     conventions = [UNWEIGHTED_PAIRS, PAIRS_WITHOUT_ENTRY]
+    if (scored := getattr(model, "_predicted_partial_hazards_", None)) is not None:
+        conventions.append(known.rounded_scores(scored["T"], scored["E"], scored["P"]))
     return Attempt("concordance", lambda: single(model.concordance_index_), conventions)
 
 
