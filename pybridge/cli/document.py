@@ -35,10 +35,23 @@ def first_row(table: pd.DataFrame) -> Any:
     return table.to_dict("records")[0]
 
 
+def _records(table: pd.DataFrame) -> Any:
+    """The rows, led by a named index. A user's column may share a name with one of ours."""
+    keys: list[str] = []
+    for name in [*table.columns, *filter(None, table.index.names)]:
+        key = str(name)
+        while key in keys:
+            key += "_"
+        keys.append(key)
+    own, labels = keys[: table.shape[1]], keys[table.shape[1] :]
+    table = table.set_axis(own, axis="columns")
+    return (table.reset_index(names=labels) if labels else table).to_dict("records")
+
+
 def _plain(value: Any) -> Any:
     """A table becomes a list of rows. JSON has no NaN or infinity: they become null and text."""
     if isinstance(value, pd.DataFrame):
-        value = (value.reset_index() if any(value.index.names) else value).to_dict("records")
+        value = _records(value)
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = dataclasses.asdict(value)
     elif isinstance(value, np.generic | np.ndarray | pd.Index):

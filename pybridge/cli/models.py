@@ -16,6 +16,8 @@ from .source import Source
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .terminal import Section
+
 FIT_FILES = (*TABLE_OR_PLOT, ".rds")
 
 _presentation = together(
@@ -105,12 +107,7 @@ class _View:
             extras["hazards"] = self._tidy(hazards)
 
         def sections() -> Iterator[Section]:
-            if self.summary:
-                yield Section("", notes=[fit.summary()])
-            elif isinstance(fit, pb.CoxFit):
-                yield Section.of(fit, self._table(fit, "hazard_ratio"))
-            else:
-                yield Section.of(fit, self._table(fit, "exp(coef)" if self.exponentiate else None))
+            yield from self._fit_sections(fit)
             if ph_test:
                 yield Section.of(ph_test)
             if hazards:
@@ -123,6 +120,16 @@ class _View:
             fit.to_rds,
         )
         output.print(lambda: {**self._document(fit), **extras}, sections)
+
+    def _fit_sections(self, fit: "pb.Fit") -> Iterator["Section"]:
+        from .terminal import Section
+
+        if self.summary:
+            yield Section("", notes=[fit.summary()])
+        # R's printout knows neither option.
+        if not self.summary or self.exponentiate or self.conf_level != 0.95:
+            ratio = "exp(coef)" if self.exponentiate else None
+            yield Section.of(fit, self._table(fit, "hazard_ratio" if isinstance(fit, pb.CoxFit) else ratio))
 
     def _tidy(self, model: Any) -> "pd.DataFrame":
         table: pd.DataFrame = model.tidy(self.exponentiate, self.conf_level)

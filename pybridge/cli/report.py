@@ -45,6 +45,9 @@ def report(
     from .terminal import Section
 
     fit = fit_chosen(source, **options)
+    if isinstance(fit, pybridge.Curves):
+        unused = {"id": options["label"], "alpha": alpha, "verify": verify or None}
+        shared.refuse_options(unused, "goes with a model, not with curves")
     origin = ", sheet ".join(filter(None, [source.file.name, source.reading["sheet"]]))
     settings = shared.given({"title": title, "alpha": alpha})
     for path in output.paths:

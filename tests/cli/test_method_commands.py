@@ -75,6 +75,12 @@ def test_a_row_without_a_label_goes_by_its_number(run, planted):
     assert found.json["flagged"] == ["row 7"]
 
 
+def test_a_label_may_share_its_name_with_a_result(run, planted):
+    Path(planted[0]).write_text(Path(planted[0]).read_text().replace("patient", "event"))
+    rows = run("outliers", *planted, "--id", "event", "--no-search", "--json").json["rows"]
+    assert (rows[6]["event_"], rows[6]["event"]) == ("007", 1)
+
+
 def test_outliers_passes_the_start_to_the_search(run):
     pb.datasets.prostate().to_csv("prostate.csv")
     found = run("outliers", "prostate.csv", PROSTATE, "--id", "patient", "--start", "279", "--json")

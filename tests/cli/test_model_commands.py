@@ -40,6 +40,11 @@ def test_the_table_shows_hazard_ratios_counts_and_the_ph_test(run):
     assert (lines[-1][0], lines[-1][-1]) == ("GLOBAL", "0.4666")
 
 
+def test_rs_printout_does_not_swallow_another_level(run):
+    text = run("coxph", "tiny.csv", FORMULA, "--summary", "--conf-level", "0.9").out
+    assert text.index("Score (logrank) test") < text.index("lower 90%")
+
+
 def test_survreg_and_survfit_give_rs_numbers(run, lung):
     lung.to_parquet("lung.parquet")
     fit = run("survreg", "lung.parquet", "Surv(time, status) ~ sex", "--hazards", "--json")

@@ -9,7 +9,7 @@ TABLE = pd.DataFrame({"rows": [", ".join(map(str, range(100, 130)))], "p": [1.23
 @pytest.mark.parametrize(("columns", "fits"), [(60, True), (12, False)])
 def test_words_wrap_to_fit_a_terminal_but_no_number_is_cut(capsys, monkeypatch, columns, fits):
     for name, value in {
-        "TTY_COMPATIBLE": 1,
+        "FORCE_COLOR": 1,
         "NO_COLOR": 1,
         "TERM": "xterm",
         "COLUMNS": columns,
