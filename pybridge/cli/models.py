@@ -129,7 +129,9 @@ class _View:
         # R's printout knows neither option.
         if not self.summary or self.exponentiate or self.conf_level != 0.95:
             ratio = "exp(coef)" if self.exponentiate else None
-            yield Section.of(fit, self._table(fit, "hazard_ratio" if isinstance(fit, pb.CoxFit) else ratio))
+            yield Section.of(
+                fit, self._table(fit, "hazard_ratio" if isinstance(fit, pb.CoxFit) else ratio)
+            )
 
     def _tidy(self, model: Any) -> "pd.DataFrame":
         table: pd.DataFrame = model.tidy(self.exponentiate, self.conf_level)

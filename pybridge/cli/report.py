@@ -46,7 +46,7 @@ def report(
 
     fit = fit_chosen(source, **options)
     if isinstance(fit, pybridge.Curves):
-        unused = {"id": options["label"], "alpha": alpha, "verify": verify or None}
+        unused = {"id": options["label"], "alpha": alpha}
         shared.refuse_options(unused, "goes with a model, not with curves")
     origin = ", sheet ".join(filter(None, [source.file.name, source.reading["sheet"]]))
     settings = shared.given({"title": title, "alpha": alpha})

@@ -55,7 +55,7 @@ def show(sections: Iterable[Section]) -> None:
         if section.heading:
             console.print(Text(printable(section.heading), style="bold"), soft_wrap=True)
         if not section.table.empty:
-            _print_table(console, _as_rich(section.table, width))
+            _print_table(console, _as_rich(section.table, width - 1))
         # Results on the same data each end with its counts and the versions. Footnotes must stay.
         notes = [note for note in section.notes if note not in said or note.startswith("[")]
         said.update(notes)
