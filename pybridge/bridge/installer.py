@@ -1,14 +1,14 @@
 """Install the managed runtime from conda-forge: whole, or not at all."""
 
 import asyncio
+import contextlib
 import os
 import re
 import shutil
 import sys
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import rattler
@@ -158,16 +158,15 @@ def _link(runtime: ManagedRuntime, records: list[rattler.RepoDataRecord]) -> Non
 
 def _wait_for(coroutine: Any, runtime: ManagedRuntime) -> Any:
     """Run on a thread of its own, since Jupyter's thread already has an event loop."""
-    outcome: Future[Any] = Future()
-
-    def run() -> None:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(coroutine)
+    with contextlib.closing(loop), ThreadPoolExecutor(1) as pool:
         try:
-            outcome.set_result(asyncio.run(coroutine))
+            return pool.submit(loop.run_until_complete, task).result()
         except Exception as error:  # rattler's errors share no base class
-            outcome.set_exception(_failure(runtime, error))
-
-    Thread(target=run, daemon=True).start()
-    return outcome.result()
+            raise _failure(runtime, error) from error
+        finally:
+            loop.call_soon_threadsafe(task.cancel)  # after Ctrl-C, stop before the lock is let go
 
 
 def _failure(runtime: ManagedRuntime, cause: Exception) -> InstallError:

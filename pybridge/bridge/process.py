@@ -132,7 +132,7 @@ class WorkerProcess:
         last_words = ""
         with contextlib.suppress(OSError):
             last_words = "\n".join(self.log.read_text("utf-8", "replace").splitlines()[-6:])
-        if not self._ready and last_words:
+        if not self._ready and last_words and status != -9:
             return InstallError(f"R could not start. Run `pybridge doctor`.\n{last_words}")
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return WorkerError(
