@@ -6,7 +6,7 @@
 new_search <- function(design, ties, baseline) {
   list(
     design = design, ties = ties, baseline = baseline, control = survival::coxph.control(),
-    full = suppressWarnings(fit_cox_design(design, ties, resid = TRUE))
+    full = attempt_fit(design, ties, resid = TRUE)
   )
 }
 
@@ -17,6 +17,9 @@ new_search <- function(design, ties, baseline) {
 # odd, and so on: a subset that loses a quarter of its events describes itself, not the data.
 search_from <- function(search, start) {
   design <- search$design
+  if (!is_finite_fit(search$full, design, search$control)) {
+    return(NULL)
+  }
   sizes <- start:nrow(design$x)
   path <- matrix(NA_real_, length(sizes), ncol(design$x) + 2)
   moves <- vector("list", length(sizes))
@@ -47,18 +50,22 @@ fit_step <- function(search, rows, init) {
   subset <- design_subset(search$design, rows)
   status <- subset$y[, ncol(subset$y)]
   is_cox <- search$baseline == "cox"
-  fit <- if (any(status > 0)) {
-    tryCatch(
-      fit_cox_design(subset, search$ties, init, search$control, resid = is_cox),
-      warning = function(condition) NULL
-    )
-  }
-  if (is.null(fit) || !all(is.finite(fit$coefficients))) {
+  fit <- attempt_fit(subset, search$ties, init, search$control, resid = is_cox)
+  if (!is_finite_fit(fit, subset, search$control)) {
     return(NULL)
   }
   martingale <- if (is_cox) fit$residuals else product_martingale(subset, fit$coefficients)
   deviance <- sign(martingale) * sqrt(squared_deviance(martingale, status))
   list(coefficients = fit$coefficients, variance = stats::var(deviance), events = sum(status))
+}
+
+# survival's warning of an infinite coefficient is relative to its size, so one that passes through
+# zero can set it off. A truly infinite one also has a huge variance.
+is_finite_fit <- function(fit, design, control) {
+  !is.null(fit) && !anyNA(fit$coefficients) && (
+    !fit$warned ||
+      fit$iter < control$iter.max && all(diag(fit$var) * apply(design$x, 2, stats::var) < 100)
+  )
 }
 
 # The squared deviance residuals of all rows at `coef`. With the linear predictor as an offset,
@@ -67,7 +74,8 @@ squared_residuals <- function(search, coef) {
   design <- search$design
   martingale <- if (search$baseline == "cox") {
     lp <- log_risk(design, coef)
-    design$offset <- lp - mean(lp)
+    lp <- lp - mean(lp)
+    design$offset <- if (max(abs(lp)) > 300) log(relative_risk(lp - stats::median(lp))) else lp
     design$x <- design$x[, 0, drop = FALSE]
     fit_cox_design(design, search$ties, control = search$control, resid = TRUE)$residuals
   } else {

@@ -3,12 +3,13 @@
 # The rows whose leave-one-out coefficients all lie within three MADs of their median.
 default_start <- function(search) {
   design <- search$design
+  if (!is_finite_fit(search$full, design, search$control)) no_stable_start()
   # From the dfbeta approximation, one Newton step is mostly enough.
   guess <- search$full$coefficients - t(dfbeta_of(search))
-  left_out <- suppressWarnings(vapply(seq_len(ncol(guess)), function(i) {
-    subset <- design_subset(design, -i)
-    fit_cox_design(subset, search$ties, guess[, i], search$control)$coefficients
-  }, guess[, 1]))
+  left_out <- vapply(seq_len(ncol(guess)), function(i) {
+    fit <- attempt_fit(design_subset(design, -i), search$ties, guess[, i], search$control)
+    if (is.null(fit)) guess[, i] * NA else fit$coefficients
+  }, guess[, 1])
   typical <- apply(rbind(left_out), 1, function(coef) {
     abs(coef - stats::median(coef, na.rm = TRUE)) <= 3 * stats::mad(coef, na.rm = TRUE)
   })
@@ -32,6 +33,10 @@ stable_search <- function(search, start) {
       return(found)
     }
   }
+  no_stable_start()
+}
+
+no_stable_start <- function() {
   fit_error(
     "The forward search collapses from every start: some coefficient rests on a row or two. ",
     "Merge rare levels, or use fewer terms."

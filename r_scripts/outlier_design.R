@@ -72,3 +72,22 @@ log_risk <- function(design, coef) {
 
 # Whether each row has an event, in the original order.
 events_of_design <- function(design) has_event(design$y)[order(design$row)]
+
+# A fit to rows that we chose, which may be degenerate through no fault of the user's. It is NULL
+# where there is none, and notes a warning in `warned` instead of raising it.
+attempt_fit <- function(design, ...) {
+  warned <- FALSE
+  note_warning <- function(condition) {
+    warned <<- TRUE
+    tryInvokeRestart("muffleWarning")
+  }
+  fit <- if (any(has_event(design$y))) {
+    tryCatch(
+      withCallingHandlers(fit_cox_design(design, ...), warning = note_warning),
+      error = function(condition) {
+        if (!grepl("overflow", conditionMessage(condition), fixed = TRUE)) stop(condition)
+      }
+    )
+  }
+  if (!is.null(fit) && all(is.finite(c(fit$var, fit$loglik)))) c(fit, list(warned = warned))
+}

@@ -38,8 +38,7 @@ draw_times <- function(steps, y, survival, position) {
 
 # The statistics of a forward search on clean data, or NULL if it collapses.
 simulated_search <- function(sampler, uniform, ties, baseline, start) {
-  design <- sampler(uniform)
-  if (any(has_event(design$y))) search_from(new_search(design, ties, baseline), start)$path
+  search_from(new_search(sampler(uniform), ties, baseline), start)$path
 }
 
 simulated_least_p <- function(sampler, uniform) min(outlier_test(sampler(uniform))$adjusted)

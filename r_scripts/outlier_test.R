@@ -17,13 +17,12 @@ outlier_test <- function(design) {
   lapply(found, `[`, order(design$row))
 }
 
-# These fits are steps on the way, so what they cannot estimate is no cause for a warning. It gets
-# a huge variance, as an infinite coefficient does in survival, and then speaks against no row.
+# What the rows cannot estimate gets a huge variance, as an infinite coefficient does in survival,
+# and then speaks against no row.
 trusted_fit <- function(design, rows) {
-  subset <- design_subset(design, rows)
   width <- ncol(design$x)
-  fit <- if (any(has_event(subset$y))) suppressWarnings(fit_cox_design(subset))
-  if (is.null(fit) || !all(is.finite(c(fit$var, fit$loglik)))) {
+  fit <- attempt_fit(design_subset(design, rows))
+  if (is.null(fit)) {
     fit <- list(coefficients = rep(NA_real_, width), var = matrix(0, width, width))
   }
   for (column in which(is.na(fit$coefficients))) {

@@ -70,8 +70,8 @@ def candidates_by_start(
 def _prepare(fit: CoxFit, baseline: str, function: str) -> RObject:
     require_covariates(fit, function)
     check_choice("baseline", baseline, BASELINES)
-    if fit.n < 4:
-        raise DataError(f"A forward search needs at least 4 rows, and the fit has {fit.n}.")
+    if fit.n < 4 or fit.nevent < 2:
+        raise DataError("A forward search needs at least four rows and two events.")
     call("check_search_size", fit.n, Call("list", **vars(current_settings())))
     return RObject(Call("new_search", design_of(fit), fit.ties, baseline))
 

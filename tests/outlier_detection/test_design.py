@@ -1,6 +1,12 @@
 """Which fits the outlier methods take."""
 
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import pybridge as pb
 from pybridge.outlier_detection import (
@@ -71,3 +77,28 @@ def test_a_saved_fit_needs_its_data(veteran, tmp_path):
     assert forward_search(saved, 0.9).candidates.equals(forward_search(fit, 0.9).candidates)
     with pytest.raises(pb.OptionError, match="read from a file"):
         outliers(saved)
+
+
+ROW = st.tuples(st.integers(1, 5), st.booleans(), st.integers(-2, 2), st.integers(0, 3))
+
+
+@pytest.mark.filterwarnings("ignore::pybridge.RWarning")
+@given(st.lists(ROW, min_size=2, max_size=14), st.booleans(), st.booleans())
+def test_tiny_degenerate_data_gets_an_answer_or_our_own_refusal(rows, stratified, delayed):
+    data = pd.DataFrame(rows, columns=["time", "status", "x", "g"])
+    outcome = "Surv((time - 1) * (g > 1), time, status)" if delayed else "Surv(time, status)"
+    try:
+        fit = pb.coxph(f"{outcome} ~ x + {'strata(g)' if stratified else 'g'}", data)
+    except pb.PybridgeError:
+        assume(False)
+    refusals = pb.OptionError, pb.DataError, pb.FitError
+    with suppress(*refusals):
+        assert outliers(fit, 0.5, replicates=2).table["p_adjusted"].between(0, 1).all()
+    with suppress(*refusals):
+        assert outliers(fit).table["p_adjusted"].between(0, 1).all()
+    with suppress(*refusals):
+        assert screen_residuals(fit)["survival"].between(0, 1).all()
+    with suppress(*refusals):
+        search = forward_search(fit, baseline="product" if delayed == stratified else "cox")
+        assert np.isfinite(search.statistics).all(axis=None)
+        assert np.isfinite(search.envelopes(3).upper).all(axis=None)

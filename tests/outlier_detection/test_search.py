@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pybridge as pb
-from pybridge.bridge import call
+from pybridge.bridge import Call, RObject, call
 from pybridge.outlier_detection import candidates_by_start, forward_search
+from pybridge.outlier_detection.design import design_of
 from tests.plain_r import assert_same, run_r
 
 PLAIN_LOOP = (Path(__file__).parents[2] / "benchmarks" / "forward_search_plain.R").read_text()
@@ -118,6 +119,16 @@ def test_a_default_start_that_collapses_is_raised_and_reported():
     assert search.start_by_rule == 250 < search.start
     assert search.events.min() >= 0.75 * search.events.iloc[0]
     assert "raised from 250" in repr(search)
+
+
+def test_a_coefficient_near_zero_is_not_taken_for_an_infinite_one(veteran):
+    # The offset takes up the whole effect of age, and the small unit magnifies what is left.
+    karno, age = pb.coxph("Surv(time, status) ~ karno + age", veteran).coef
+    formula = f"Surv(time, status) ~ karno + I(age / 1e6) + offset({age} * age)"
+    design = design_of(pb.coxph(formula, veteran, init=[karno, 0]))
+    fit = RObject(Call("attempt_fit", design, "efron", np.array([karno, 5])))
+    assert call("[[", fit, "warned")
+    assert call("is_finite_fit", fit, design, Call("coxph.control"))
 
 
 def test_a_model_that_no_start_can_fit_is_refused(veteran):
