@@ -25,9 +25,11 @@ search_from <- function(search, start) {
   moves <- vector("list", length(sizes))
   fit <- search$full
   inside <- logical(nrow(design$x))
+  status <- design$y[, ncol(design$y)]
   most_events <- 0
   for (step in seq_along(sizes)) {
-    chosen <- smallest(squared_residuals(search, fit$coefficients), sizes[step], design$row)
+    martingale <- martingale_at(search, design, fit$coefficients, status)
+    chosen <- smallest(squared_deviance(martingale, status), sizes[step], design$row)
     moved <- which(chosen != inside)
     moves[[step]] <- design$row[moved] * (2L * chosen[moved] - 1L)
     inside <- chosen
@@ -48,15 +50,15 @@ search_from <- function(search, start) {
 # The fit to a subset, or NULL where a coefficient has no finite estimate.
 fit_step <- function(search, rows, init) {
   subset <- design_subset(search$design, rows)
-  status <- subset$y[, ncol(subset$y)]
-  is_cox <- search$baseline == "cox"
-  fit <- attempt_fit(subset, search$ties, init, search$control, resid = is_cox)
+  fit <- attempt_fit(subset, search$ties, init, search$control)
   if (!is_finite_fit(fit, subset, search$control)) {
     return(NULL)
   }
-  martingale <- if (is_cox) fit$residuals else product_martingale(subset, fit$coefficients)
+  status <- subset$y[, ncol(subset$y)]
+  martingale <- martingale_at(search, subset, fit$coefficients, status)
   deviance <- sign(martingale) * sqrt(squared_deviance(martingale, status))
-  list(coefficients = fit$coefficients, variance = stats::var(deviance), events = sum(status))
+  variance <- sum((deviance - sum(deviance) / length(rows))^2) / (length(rows) - 1)
+  list(coefficients = fit$coefficients, variance = variance, events = sum(status))
 }
 
 # survival's warning of an infinite coefficient is relative to its size, so one that passes through
@@ -66,27 +68,6 @@ is_finite_fit <- function(fit, design, control) {
     !fit$warned ||
       fit$iter < control$iter.max && all(diag(fit$var) * apply(design$x, 2, stats::var) < 100)
   )
-}
-
-# The squared deviance residuals of all rows at `coef`. With the linear predictor as an offset,
-# survival gives the residuals of coxph(init = coef, iter.max = 0) without an information matrix.
-squared_residuals <- function(search, coef) {
-  design <- search$design
-  martingale <- if (search$baseline == "cox") {
-    lp <- log_risk(design, coef)
-    lp <- lp - mean(lp)
-    design$offset <- if (max(abs(lp)) > 300) log(relative_risk(lp - stats::median(lp))) else lp
-    design$x <- design$x[, 0, drop = FALSE]
-    fit_cox_design(design, search$ties, control = search$control, resid = TRUE)$residuals
-  } else {
-    product_martingale(design, coef)
-  }
-  squared_deviance(martingale, design$y[, ncol(design$y)])
-}
-
-squared_deviance <- function(martingale, status) {
-  # For a censored row the logarithm is of 1.
-  pmax.int(-2 * (martingale + log(1 - status * martingale)), 0)
 }
 
 # Marks the `count` smallest values. Ties go to the smaller `row`.
@@ -100,24 +81,4 @@ smallest <- function(values, count, row) {
     chosen[tied[order(row[tied], decreasing = TRUE)[seq_len(excess)]]] <- FALSE
   }
   chosen
-}
-
-# Martingale residuals from the paper's baseline, -sum(log(1 - d / sum(exp(x b)))), at covariates
-# of zero. Where a term has no logarithm (d is at least that sum), Breslow's step stands in.
-product_martingale <- function(design, coef) {
-  risk <- relative_risk(log_risk(design, coef))
-  weights <- if (is.null(design$weights)) rep(1, length(risk)) else design$weights
-  martingale <- numeric(length(risk))
-  for (rows in stratum_rows(design)) {
-    y <- design$y[rows, , drop = FALSE]
-    event <- has_event(y)
-    time <- unique(exit_time(y)[event])
-    deaths <- rowsum(weights[rows][event], exit_time(y)[event], reorder = FALSE)
-    step <- drop(deaths / risk_set_sums(y, cbind(weights[rows] * risk[rows]), time))
-    step[step < 1] <- -log1p(-step[step < 1])
-    steps <- list(time = time, hazard = cumsum(c(0, step)))
-    met <- hazard_at(steps, exit_time(y)) - hazard_at(steps, entry_time(y))
-    martingale[rows] <- event - risk[rows] * met
-  }
-  martingale
 }

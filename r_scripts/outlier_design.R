@@ -57,7 +57,9 @@ stratum_rows <- function(design) {
 design_subset <- function(design, rows) {
   design$x <- design$x[rows, , drop = FALSE]
   design$y <- design$y[rows, , drop = FALSE]
-  for (name in c("strata", "weights", "offset")) design[[name]] <- design[[name]][rows]
+  design$strata <- design$strata[rows]
+  design$weights <- design$weights[rows]
+  design$offset <- design$offset[rows]
   design
 }
 
