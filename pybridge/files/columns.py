@@ -21,7 +21,7 @@ _MISSING_TEXT = ["NA", ".", "#N/A"]
 # Among words these may be answers, but among numbers or dates they can only mean missing.
 _MISSING_VALUE = [
     *_MISSING_TEXT,
-    *("na", "N/A", "n/a", "NaN", "nan", "NAN", "NaT", "NULL", "null", "None", "<NA>"),
+    *("na", "N/A", "n/a", "NaN", "nan", "NAN", "NaT", "NULL", "null", "<NA>"),
     *(f".{letter}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"),
 ]
 _MANY_LEVELS = 10

@@ -56,7 +56,7 @@ def test_wcov_shows_the_simulated_test_and_the_scan(run):
     pb.datasets.whas500()[:150].to_csv("whas.csv")
     options = "--lr-test", "--replicates", "19", "--scan", "2,3", "--folds", "2", "--out", "w.xlsx"
     assert "Cluster centres" in run("wcov", "whas.csv", HEART, *options).out
-    sheets = pd.read_excel("w.xlsx", sheet_name=None)
+    sheets = pd.read_excel("w.xlsx", sheet_name=None, engine="openpyxl")
     assert list(sheets) == ["coefficients", "weights", "centers", "lr_test", "scan"]
     assert sheets["weights"]["row"].tolist() == list(range(1, 151))
 

@@ -136,7 +136,7 @@ def test_levels_stay_text_in_a_terminal(run, tiny):
 def test_out_writes_tables_a_plot_and_the_r_object(run):
     names = "fit.csv", "fit.xlsx", "fit.png", "fit.rds"
     run("coxph", "tiny.csv", FORMULA, *(f"--out={name}" for name in names))
-    for table in (pd.read_csv("fit.csv"), pd.read_excel("fit.xlsx")):
+    for table in (pd.read_csv("fit.csv"), pd.read_excel("fit.xlsx", engine="openpyxl")):
         assert table.set_index("term")["estimate"].to_dict() == pytest.approx(EFRON)
     assert Path("fit.png").read_bytes().startswith(b"\x89PNG")
     assert pb.read_rds("fit.rds").coef.to_dict() == pytest.approx(EFRON)

@@ -73,6 +73,7 @@ def test_every_spelling_gives_the_clean_table(read, content):
 FAULTS = {
     "below detection": (CLEAN.replace("61.5", "<5"), "'âge' holds numbers, but row 2 has '<5'"),
     "query": ("Title\n\n" + CLEAN.replace("\n410", "\n  \nn/a?"), r"row 8 has 'n/a\?'"),
+    "none, which may mean zero": (column_of(["10", "20", "None"]), "row 4 has 'None'"),
     "units row": (CLEAN.replace("arm\n", "arm\ndays,,years,\n"), "row 2 has 'days'"),
     "units in all cells": (column_of(f"{60 + i} kg" for i in range(12)), "row 2 has '60 kg'"),
     "mostly below detection": (column_of([*range(12), *["<5"] * 30]), "row 14 has '<5'"),
