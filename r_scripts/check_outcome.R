@@ -9,12 +9,8 @@ check_outcome <- function(model) {
     }
     data_error("The outcome must be a Surv(...), not ", formula_text(outcome), ".")
   }
-  parts <- as.list(match.call(survival::Surv, outcome))[-1]
-  type <- if (is.null(parts$type)) "" else evaluate_in(parts$type, NULL)
-  if (is.null(parts$event) && type != "interval2") {
-    parts$event <- parts$time2
-    parts$time2 <- NULL
-  }
+  parts <- outcome_parts(outcome)
+  type <- c(parts$type, "")[1]
   times <- lapply(parts[intersect(c("time", "time2"), names(parts))], time_values, model)
   if (startsWith(type, "interval")) {
     check_intervals(times, if (!is.null(parts$event)) evaluate_in(parts$event, model$data), model)
@@ -22,6 +18,19 @@ check_outcome <- function(model) {
   }
   check_follow_up(times, model)
   if (is.null(parts$event)) model else check_status(parts$event, model)
+}
+
+# The arguments of a Surv() call by their meaning: with two of them, the second is the event.
+outcome_parts <- function(outcome) {
+  parts <- as.list(match.call(survival::Surv, outcome))[-1]
+  if (!is.null(parts$type) && !is.character(parts$type)) {
+    data_error("Surv() takes a time and a status, or a start, a stop and a status.")
+  }
+  if (is.null(parts$event) && !identical(parts$type, "interval2")) {
+    parts$event <- parts$time2
+    parts$time2 <- NULL
+  }
+  parts
 }
 
 time_values <- function(expression, model) {

@@ -13,7 +13,8 @@ curves_from_model <- function(model, options) {
   )
   if (method != "Aalen-Johansen") refuse_p0(options)
   is_plain <- type == "right" && !length(model$columns) && !has_special(model, "cluster") &&
-    is.null(options$timefix) && all(attr(attr(model$frame, "terms"), "order") == 1)
+    !any(c("timefix", "start.time") %in% names(options)) &&
+    all(attr(attr(model$frame, "terms"), "order") == 1)
   fit <- if (is_plain) lean_kaplan_meier(model, options) else run_model(model, "survfit", options)
   list(fit = fit, model = model, grouping = "curves", method = method)
 }
@@ -56,7 +57,11 @@ curves_from_cox <- function(fit, model, newdata, id, options, limits) {
 # For each curve, in the order of R's arrays: its stratum, its row of new data and its state.
 curve_keys <- function(curves) {
   fit <- curves$fit
-  strata <- if (is.null(fit$strata)) "" else group_labels(names(fit$strata), curves$model)
+  strata <- names(fit$strata)
+  # R does not name a curve that is the only one.
+  if (is.null(strata) && curves$grouping == "curves") strata <- levels(curve_groups(curves$model))
+  if (is.null(fit$strata) && length(strata) != 1) strata <- ""
+  strata <- group_labels(strata, curves$model)
   keys <- expand.grid(
     stratum = seq_along(strata), row = seq_len(columns_of(fit)),
     state = seq_len(max(1, length(fit$states)))

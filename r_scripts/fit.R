@@ -15,6 +15,10 @@ fit_model <- function(model, name, options) {
   options <- call_options(options)
   if (name == "coxph") check_cox_request(model, options)
   fit <- run_model(model, name, options)
+  if (!is.object(fit)) { # coxph() forgets both for exact ties in (start, stop] data
+    class(fit) <- "coxph"
+    fit$method <- "exact"
+  }
   check_degenerate(fit, model, options)
   fit
 }

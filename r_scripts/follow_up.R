@@ -17,7 +17,10 @@ person_years <- function(model, options, rate_table, rate_map) {
     options$rmap <- as.call(c(quote(list), lapply(rate_map, parse_one, what = "expression")))
   }
   options$na.action <- quote(na.omit) # the rate table's variables can be missing too
-  found <- run_model(model, "pyears", c(options, data.frame = TRUE))
+  has_groups <- length(right_variables(model)) > 0 # without them, pyears() fails to make a frame
+  found <- run_model(model, "pyears", c(options, data.frame = has_groups))
+  totals <- intersect(c("pyears", "n", "expected", "event"), names(found))
+  if (!has_groups) found$data <- as.data.frame(unclass(found)[totals])
   rows <- describe_rows(model, rows_in(found, model))
   c(rows, list(table = found$data, offtable = found$offtable))
 }

@@ -56,8 +56,13 @@ analysis_of_deviance <- function(fits, models) {
   scope <- list2env(fits, parent = environment(first$terms))
   table <- eval(as.call(c(quote(anova), lapply(names(fits), as.name))), scope)
   is_cox <- inherits(first, "coxph")
+  loglik <- if (is_cox) table$loglik else table$`-2*LL` / -2
+  # R takes absolute values, and so gives a p-value to models that cannot be nested.
+  sizes <- vapply(fits, function(fit) describe_estimates(fit)$df, 0)
+  unnested <- diff(sizes) == 0 | diff(loglik) * diff(sizes) < -1e-6
+  table[1 + which(unnested), ncol(table)] <- NA
   data.frame(
-    term = rownames(table), loglik = if (is_cox) table$loglik else table$`-2*LL` / -2,
+    term = rownames(table), loglik = loglik,
     statistic = abs(if (is_cox) table$Chisq else table$Deviance), df = abs(as.numeric(table$Df)),
     p_value = table[[ncol(table)]]
   )

@@ -46,8 +46,7 @@ lean_kaplan_meier <- function(model, options) {
   groups <- curve_groups(model)
   if (is.null(groups)) groups <- as_factor(rep(1L, nrow(model$y)), "1", FALSE)
   y <- with_ties_mended(model$y)
-  unclustered <- list(id = NULL, cluster = NULL)
-  fit <- eval(as.call(c(quote(survfitKM), quote(groups), quote(y), unclustered, options)))
+  fit <- eval(as.call(c(quote(survfitKM), quote(groups), quote(y), options)))
   fit$strata <- fit$strata[fit$strata > 0]
   dropped <- which(!model$keep[model$chosen])
   if (length(dropped)) fit$na.action <- structure(dropped, class = "omit")

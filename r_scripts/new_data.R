@@ -71,6 +71,9 @@ frozen_variables <- function(terms, data) {
     if (NROW(value) != nrow(data)) {
       return(value)
     }
+    if (is_call_to(call, "strata")) {
+      return(as.call(list(padded_as, call, levels(value))))
+    }
     if (is_plain_factor_call(call)) {
       return(call("factor", call[[2]], levels = levels(value)))
     }
@@ -86,9 +89,16 @@ frozen_variables <- function(terms, data) {
   variables
 }
 
+# strata() pads each label to the widest of the rows that it is given.
+padded_as <- function(strata, levels) {
+  known <- match(without_padding(levels(strata)), without_padding(levels))
+  levels(strata)[!is.na(known)] <- levels[known[!is.na(known)]]
+  strata
+}
+
 # A term such as rank(x) or cut(x, 3) means something else on other rows.
 check_row_wise <- function(variable, data) {
-  if (is_call_to(variable, c("strata", "pspline", "ridge", "ns", "bs", "nsk", "poly"))) {
+  if (is_call_to(variable, c("pspline", "ridge", "ns", "bs", "nsk", "poly"))) {
     return()
   }
   plain <- function(x) if (is.factor(x)) as.character(x) else as.vector(unclass(x))
@@ -119,7 +129,7 @@ new_data_names <- function(fit) {
 }
 
 time_names <- function(fit) {
-  outcome <- as.list(fit$terms[[2]])[-1]
-  if (length(outcome) > 1) outcome <- outcome[-length(outcome)]
-  setdiff(as.character(unlist(lapply(outcome, all.vars))), r_constants)
+  outcome <- fit$terms[[2]]
+  times <- if (is_call_to(outcome, "Surv")) outcome_parts(outcome)[c("time", "time2")]
+  setdiff(as.character(unlist(lapply(times, all.vars))), r_constants)
 }

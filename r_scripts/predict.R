@@ -105,16 +105,13 @@ usable_centring <- function(fit) if (has_strata_and_frailty(fit)) list(reference
 
 # predict() does not use the status, but needs Surv() to accept it.
 with_event_status <- function(fit) {
-  outcome <- as.list(match.call(survival::Surv, attr(fit$terms, "predvars")[[2]]))
-  last <- intersect(c("event", "time2"), names(outcome))[1]
-  if (!is.na(last)) {
-    outcome[[last]] <- call("rep_len", 1, call("length", outcome$time))
-    attr(fit$terms, "predvars")[[2]] <- as.call(outcome)
-  }
+  parts <- outcome_parts(attr(fit$terms, "predvars")[[2]])
+  parts$event <- call("rep_len", 1, call("length", parts$time))
+  attr(fit$terms, "predvars")[[2]] <- as.call(c(quote(Surv), parts))
   fit
 }
 
-# predict() mishandles missing strata, so incomplete rows are left out and put back as NA.
+# Incomplete rows are left out and put back as NA, since predict() mishandles a missing stratum.
 on_complete_rows <- function(fit, newdata, options) {
   found <- call_predict(fit, newdata, c(options, na.action = stats::na.exclude))
   as_rows(found, nrow(newdata))

@@ -94,8 +94,10 @@ group_labels <- function(labels, model) {
       regmatches(labels, parts) <- paste0(as.character(variable[[2]]), "=")
     }
   }
-  gsub(" +(, |$)", "\\1", labels)
+  without_padding(labels)
 }
+
+without_padding <- function(labels) gsub(" +(, |$)", "\\1", labels)
 
 prepare_text <- function(model, name, is_category) {
   values <- unique(model$data[[name]])
@@ -167,10 +169,17 @@ settle_levels <- function(model) {
   for (i in seq_along(variables)[-1]) {
     value <- .subset2(model$frame, i)
     variable <- variables[[i]]
-    if (!is.factor(value) && !is.character(value) || is_call_to(variable, c("strata", "cluster"))) {
+    if (!is.factor(value) && !is.character(value) || is_call_to(variable, c("strata", "cluster")) ||
+          is_frailty(variable)) {
       next
     }
     wanted <- wanted_levels(variable, value, model)
+    if (length(wanted) < 2 && model$purpose %in% regressions) {
+      data_error(
+        names(model$frame)[i], " is ", listing(wanted), " in every row used, so it has no effect ",
+        "to estimate. Take it out of the formula."
+      )
+    }
     if (!identical(wanted, levels(as.factor(value)))) {
       model <- impose_levels(model, variable, wanted)
     }

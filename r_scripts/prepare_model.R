@@ -26,6 +26,7 @@ prepare_model <- function(formulas, data, columns, subset, purpose, limits) {
   if (isTRUE(model$is_stale)) model <- with_frame(model)
   model$y <- kept(model, .subset2(model$frame, 1))
   model$events <- count_events(model$y)
+  check_terms(model)
   check_values(model)
   check_events(model)
   check_overlaps(model)
@@ -99,6 +100,17 @@ kept <- function(model, values) {
     return(values)
   }
   if (is.null(dim(values))) values[model$keep] else values[model$keep, , drop = FALSE]
+}
+
+# What R would take without a word, and not use as it was meant.
+check_terms <- function(model) {
+  if (model$purpose != "hazard" && has_special(model, "tt")) {
+    option_error("tt() is for Cox models only.")
+  }
+  has_states <- !is.null(attr(model$y, "states")) || model$purpose == "data"
+  if (!is.null(model$columns$istate) && !has_states) {
+    option_error("`istate` is for multi-state outcomes, which have a categorical status.")
+  }
 }
 
 check_values <- function(model) {

@@ -13,10 +13,12 @@ from pybridge.models.fit import Fit
 F = TypeVar("F", bound=Fit)
 
 
+@strict_arguments
 def anova(*fits: Fit) -> pd.DataFrame:
     """Likelihood-ratio tests: of one fit's terms in sequence, or of nested fits in turn.
 
-    The columns are `term`, `loglik`, `statistic`, `df` and `p_value`.
+    The columns are `term`, `loglik`, `statistic`, `df` and `p_value`. That the fits are nested is
+    for you to know; where they plainly are not, `p_value` is NaN.
     """
     if not fits or not all(isinstance(fit, Fit) and type(fit) is type(fits[0]) for fit in fits):
         raise OptionError("anova() takes fits that are all from coxph() or all from survreg().")

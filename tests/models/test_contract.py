@@ -74,6 +74,8 @@ def test_changing_what_a_fit_returns_leaves_the_fit_alone(tiny):
         (lambda d, f: pb.coxph(Y + "x", d, ties="Efron"), "'efron', 'breslow', 'exact'"),
         (lambda d, f: pb.coxph(Y + "x", d, weights=d.w), "a column's name"),
         (lambda d, f: pb.coxph(Y + "x", d, tt="function(x, t, ...) x"), r"no tt\(\) term"),
+        (lambda d, f: pb.survreg(Y + "tt(x)", d), "Cox models only"),
+        (lambda d, f: pb.coxph(Y + "x", d, istate="g"), "multi-state"),
         (lambda d, f: pb.coxph(d, Y + "x"), "formula comes first"),
         (lambda d, f: pb.survreg(Y + "x", d, dist="gamma"), "'weibull'"),
         (lambda d, f: pb.survfit(Y + "g", d, conf_type="loglog"), "'log-log'"),

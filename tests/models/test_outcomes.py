@@ -275,6 +275,38 @@ def test_selection_and_sequential_tests_hold_the_rows_fixed(lung, function):
     pd.testing.assert_frame_equal(pb.anova(fit), pb.anova(complete))
 
 
+def test_models_that_cannot_be_nested_get_no_p_value(lung):
+    for other in "sex", "I(age > 50) + I(age > 70)":
+        fits = pb.coxph(Y + "age + sex:age", lung), pb.coxph(Y + other + " + I(age > 60)", lung)
+        assert pb.anova(*fits).p_value.isna().all()
+
+
+@pytest.mark.parametrize("function", [pb.coxph, pb.survreg])
+def test_new_data_finds_its_strata_whatever_the_width_of_their_labels(tiny, function):
+    rows = tiny.assign(k=np.where(tiny.id > 4, 100, 1))
+    fit = function("Surv(event = status, time = time) ~ x + strata(g, k)", rows)
+    assert_allclose(fit.predict(rows[:2]), fit.predict()[:2])
+    single = function(Y + "x + strata(both)", rows.assign(both=1000 * rows.g + rows.k))
+    assert_allclose(fit.survival(rows[:2], times=[3]), single.survival(times=[3])[:2])
+
+
+def test_a_text_column_with_one_value_is_named(tiny):
+    with pytest.raises(pb.DataError, match='arm is "a" in every row used'):
+        pb.coxph(Y + "x + arm", tiny.assign(arm="a"))
+
+
+def test_exact_ties_with_delayed_entry_give_a_whole_fit(tiny):
+    fit = pb.coxph("Surv(0 * time, time, status) ~ x + g", tiny, ties="exact")
+    assert_allclose(fit.coef, [0.8672858, 0.4958861], rtol=1e-6)
+    assert (fit.ties, "Likelihood ratio test" in fit.summary()) == ("exact", True)
+
+
+def test_a_single_group_keeps_its_name_and_its_total(tiny):
+    assert pb.survfit(Y + "g", tiny, subset="g == 1").glance().curve.tolist() == ["g=1"]
+    totals = pb.pyears(Y + "1", tiny, scale=1).table.iloc[0]
+    assert totals.to_dict() == {"pyears": tiny.time.sum(), "n": 16, "event": 12}
+
+
 def test_fine_gray_weights_follow_their_rows_across_strata(tiny):
     rows = tiny.assign(s=pd.Categorical.from_codes(tiny.status * (1 + tiny.id % 2), list("cab")))
     formula = "Surv(time, s) ~ x + strata(g)"
