@@ -1,19 +1,17 @@
 """Fuzzy c-means by scikit-fuzzy, with checks on all that it is silent about."""
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import pdist
 from skfuzzy.cluster import cmeans
 
 from pybridge.errors import DataError, FitError
 from pybridge.models.estimates import Floats
+from pybridge.weight_covariate.cmeans_steps import approach
 
 TOLERANCE = 1e-9
 MAX_ITERATIONS = 20_000
 # Two clusters are one if no point's memberships of them differ by more than this.
 SAME_MEMBERSHIP = 1e-4
-# scikit-fuzzy's floors under a membership and under a squared distance.
-LEAST_MEMBERSHIP = float(np.finfo(float).eps)
-LEAST_SQUARE = LEAST_MEMBERSHIP**2
 
 
 def fuzzy_centers(
@@ -34,20 +32,6 @@ def fuzzy_centers(
     return centers[np.argsort(centers[:, 0])]
 
 
-def memberships(points: Floats, centers: Floats, m: float) -> Floats:
-    """The paper's Equation 2.3, with a row for each centre and a column for each point."""
-    closeness: Floats = cdist(centers, points, "sqeuclidean")
-    closeness += LEAST_SQUARE
-    if m == 2:
-        np.reciprocal(closeness, out=closeness)
-    else:
-        # Relative to the nearest centre, so that a large power cannot overflow.
-        np.divide(closeness.min(axis=0), closeness, out=closeness)
-        closeness **= 1 / (m - 1)
-    closeness *= 1 / closeness.sum(axis=0)
-    return closeness
-
-
 def _check_points(points: Floats, clusters: int) -> None:
     if not np.abs(points).max(initial=0) < 1e150:
         raise DataError("Clustering needs finite numbers below 1e150. Change the columns' units.")
@@ -60,8 +44,9 @@ def _check_points(points: Floats, clusters: int) -> None:
 
 
 def _from_start(points: Floats, start: Floats, m: float) -> tuple[float, Floats]:
-    with np.errstate(invalid="ignore"):  # a huge m leaves no weight, and so NaN for a centre
-        near, steps = _approach(points, start, m)
+    # A huge m leaves no weight, and so NaN for a centre; a leap that overflows is not taken.
+    with np.errstate(invalid="ignore", over="ignore"):
+        near, steps = approach(points, start, m, TOLERANCE, MAX_ITERATIONS - 1)
         allowed = MAX_ITERATIONS - steps + 1
         centers, found, _, _, objective, taken, _ = cmeans(
             points.T, len(start), m, TOLERANCE, allowed, init=near
@@ -77,20 +62,3 @@ def _from_start(points: Floats, start: Floats, m: float) -> tuple[float, Floats]
             "columns of like spread or a large m. Use an m nearer 1, or fewer clusters or terms."
         )
     return float(objective[-1]), centers
-
-
-def _approach(points: Floats, current: Floats, m: float) -> tuple[Floats, int]:
-    """Take `cmeans`'s own steps without its bookkeeping, and leave the last one to it.
-
-    Extrapolation would be quicker still, but can end in another of the objective's many minima.
-    """
-    with_ones = np.column_stack([points, np.ones(len(points))])
-    for step in range(MAX_ITERATIONS - 1):
-        powered = current * current if m == 2 else np.fmax(current, LEAST_MEMBERSHIP) ** m
-        sums = powered @ with_ones
-        following = memberships(points, sums[:, :-1] / sums[:, -1:], m)
-        change = np.subtract(following, current, out=powered).ravel()
-        if not change @ change >= TOLERANCE**2:
-            return current, step
-        current = following
-    return current, MAX_ITERATIONS - 1

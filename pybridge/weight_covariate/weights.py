@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pybridge.models.estimates import Floats
-from pybridge.weight_covariate.clustering import fuzzy_centers, memberships
+from pybridge.weight_covariate.clustering import fuzzy_centers
+from pybridge.weight_covariate.cmeans_steps import memberships
 from pybridge.weight_covariate.method import Method
 from pybridge.weight_covariate.sample import Sample
 

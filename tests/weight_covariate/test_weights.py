@@ -8,7 +8,8 @@ from skfuzzy.cluster import cmeans
 
 import pybridge as pb
 from pybridge.weight_covariate import Scenario, clustering, wcov
-from pybridge.weight_covariate.clustering import fuzzy_centers, memberships
+from pybridge.weight_covariate.clustering import fuzzy_centers
+from pybridge.weight_covariate.cmeans_steps import memberships
 from pybridge.weight_covariate.sample import Sample
 from pybridge.weight_covariate.weights import Weighting
 
