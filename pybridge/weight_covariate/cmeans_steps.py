@@ -91,7 +91,9 @@ def _leap(points: Floats, centers: Floats, m: float) -> Floats:
     for total, predicted in reversed(leaps):
         move = total @ step
         landing: Floats = centers + move.reshape(centers.shape)
-        if length(total @ (_step(points, landing, m).ravel() - predicted)) <= LEAP_ERROR * length(move):
+        if length(total @ (_step(points, landing, m).ravel() - predicted)) <= LEAP_ERROR * length(
+            move
+        ):
             return landing
     return centers
 
