@@ -19,7 +19,7 @@ QUANTITIES = {
 SCENARIOS = (1, 2)
 SHAPES = (0.25, 0.5, 1)
 SENSITIVITY_CASE = (300, 100, 3)
-CAUSE = "See the shape sensitivity."
+CAUSE = "It turns on the Weibull shape: see the sensitivity."
 
 
 @dataclass(frozen=True, eq=False)

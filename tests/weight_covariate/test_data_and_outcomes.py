@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyreadstat
 import pytest
 
 import pybridge as pb
@@ -31,6 +32,14 @@ def test_the_form_of_the_data_changes_nothing(formula, fit, train, held_out, cha
     w = wcov(formula, change(train))
     assert_same_fit(w, fit)
     np.testing.assert_allclose(w.evaluate(change(held_out)).table, fit.evaluate(held_out).table)
+
+
+def test_a_labelled_status_works_in_training_and_held_out_rows(formula, fit, held_out, tmp_path):
+    path, labels = tmp_path / "whas.sav", {"fstat": {0: "Alive", 1: "Dead"}}
+    pyreadstat.write_sav(pb.datasets.whas500(), path, variable_value_labels=labels)
+    data = pb.read_table(path)
+    found = wcov(formula, data.iloc[:400]).evaluate(data.iloc[400:])
+    np.testing.assert_allclose(found.table, fit.evaluate(held_out).table)
 
 
 def test_missing_values_are_dropped_counted_and_aligned(formula, train):
