@@ -4,16 +4,25 @@
 
 # Each row of `items` is a stratum, counted from 0, and a time.
 verified_baseline <- function(fit, model, items, how) {
+  weights <- or_constant(fit$weights, 1, model)
+  mean_offset <- stats::weighted.mean(offsets_of(model), weights)
   arguments <- list(quote(fit), se.fit = FALSE)
   arguments$ctype <- how$ctype
-  curves <- suppressWarnings(do.call(survival::survfit, arguments))
-  hazard <- read_steps(curves, "cumhaz", items, 0, isTRUE(how$before))
-  if (is.null(how$centre)) {
-    return(hazard)
+  shift <- 0
+  if (strata_interact(model)) {
+    # survfit() has no default curve for such a fit, but has one for its linear predictor.
+    rows <- list(y = fit$y, lp = fit$linear.predictors, s = stratum_codes(model), w = weights)
+    arguments[[1]] <- eval(quote(coxph(y ~ offset(lp) + strata(s), weights = w, ties = ties)),
+      c(rows, ties = fit$method)
+    )
+    shift <- mean_offset - stats::weighted.mean(rows$lp, weights)
   }
-  centre <- if (how$centre == "means") colMeans(design_matrix(model)) else 0
-  mean_offset <- stats::weighted.mean(offsets_of(model), or_constant(fit$weights, 1, model))
-  hazard * exp(sum((centre - fit$means) * fit$coefficients, na.rm = TRUE) - mean_offset)
+  if (!is.null(how$centre)) {
+    centre <- if (how$centre == "means") colMeans(design_matrix(model)) else 0
+    shift <- shift + sum((centre - fit$means) * fit$coefficients, na.rm = TRUE) - mean_offset
+  }
+  curves <- suppressWarnings(do.call(survival::survfit, arguments))
+  read_steps(curves, "cumhaz", items, 0, isTRUE(how$before)) * exp(shift)
 }
 
 # With `before`, the hazard is read just before the last event time that the row has reached.

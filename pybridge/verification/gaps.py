@@ -54,7 +54,7 @@ class Gap:
         item, ours, theirs = self.worst
         total = self.matched + self.unmatched
         count = f"{self.unmatched:,} of {total:,} values are off. " if total > 1 else ""
-        side = "R" if is_own else "R, under the conventions that fit the rest,"
+        side = "R" if is_own else "R, under the nearest conventions,"
         has = "no value" if math.isnan(ours) else f"{ours:.7g}"
         where = f" for {item}" if item else ""
         return f"No known convention removes it. {count}{side} has {has}{where}, not {theirs:.7g}."

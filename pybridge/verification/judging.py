@@ -111,7 +111,7 @@ def _compare(peer: str, trial: _Trial, shared: Sequence[Convention]) -> Comparis
     conventions = [*shared, *claim.conventions]
     followed = trial.under(conventions) if conventions else None
     if followed is None or not followed.is_closed:
-        nearest = followed if followed is not None and followed.matched > own.matched else own
+        nearest = min(own, followed or own, key=lambda gap: (gap.unmatched, gap.largest))
         return replace(row, verdict="differs", cause=nearest.describe(nearest is own), setting="")
     needed = trial.needed_among(conventions)
     return replace(

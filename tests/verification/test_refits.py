@@ -71,6 +71,7 @@ def test_a_peer_without_the_fit_s_ties_is_explained_by_its_own(tiny, ties):
     ("formula", "options", "peers"),
     [
         ("Surv(time, status) ~ x + strata(g)", {}, "lifelines statsmodels"),
+        ("Surv(time, status) ~ x * strata(g)", {}, "lifelines statsmodels"),
         (TINY, {"weights": "w"}, "lifelines"),
         (TINY, {"cluster": "id"}, "lifelines scikit-survival statsmodels"),
         (TINY, {"robust": True, "subset": "time > 1"}, "lifelines scikit-survival statsmodels"),

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from plain_r import run_r
 
 import pybridge as pb
+from pybridge.printed_values import last_digit_unit
 from pybridge.verification import verify
 from pybridge.verification.tables import cells
 from pybridge.verification.terms import find
@@ -179,6 +180,25 @@ def test_a_curve_that_ends_at_one_half(check, line, verdict):
     data = pd.DataFrame({"time": times, "status": [1] * 5 + [0] * 5})
     curves = pb.survfit("Surv(time, status) ~ 1", data)
     assert check(curves, "quantity,time,estimate", line)["verdict"].item() == verdict
+
+
+def test_a_stored_number_has_its_column_s_precision(veteran, r, tmp_path):
+    fit = pb.coxph(COX, veteran, ties="breslow")
+    names = ["squamous", "smallcell", "adeno", "trt 1", "karno"]
+    table = pd.DataFrame({"term": names, "estimate": r["b"].round(4)})
+    assert verify(fit, table).passed
+    table.loc[1, "estimate"] = round(r["b"][1], 1)
+    table.to_excel(tmp_path / "table.xlsx", index=False)
+    assert not verify(fit, table).passed
+    assert not verify(fit, tmp_path / "table.xlsx").passed
+    assert verify(fit, table.astype(str)).passed
+
+
+@given(st.lists(st.floats(-1e6, 1e6).map(lambda x: repr(round(x, 5))), max_size=8))
+def test_restoring_zeros_changes_no_value_and_loses_no_digit(column):
+    for before, after in zip(column, cells.with_trailing_zeros(column), strict=True):
+        assert float(before) == float(after)
+        assert last_digit_unit(after) <= last_digit_unit(before)
 
 
 def test_frames_workbooks_and_decimal_commas(check, fit, tmp_path):

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
+from statistics import median_low
 
 from pybridge.errors import DataError
 from pybridge.printed_values import parse_printed
@@ -30,6 +32,27 @@ def split_interval(cell: str) -> tuple[str, str]:
     if not (limits := _INTERVAL.fullmatch(cell)):
         raise DataError(f"{cell!r} is not an interval, such as (0.42, 0.82) or 0.42 to 0.82.")
     return limits[1], limits[2]
+
+
+def with_trailing_zeros(column: list[str]) -> list[str]:
+    """Stored numbers have lost their zeros: among 0.5312 and 1.0171, 0.2 stands for 0.2000.
+
+    Each gets the column's usual decimals or its usual significant digits, whichever is fewer.
+    """
+    numbers = {c: Decimal(c) for c in column if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", c)}
+    if not numbers:
+        return column
+    shapes = [numbers[cell].as_tuple() for cell in column if cell in numbers]
+    decimals = median_low(-int(shape.exponent) for shape in shapes)
+    digits = median_low(len(shape.digits) for shape in shapes)
+
+    def padded(number: Decimal) -> str:
+        places = max(
+            min(decimals, digits - number.adjusted() - 1), -int(number.as_tuple().exponent)
+        )
+        return f"{number:.{max(places, 0)}f}"
+
+    return [padded(numbers[cell]) if cell in numbers else cell for cell in column]
 
 
 def has_decimal_commas(cells: Iterable[str]) -> bool:

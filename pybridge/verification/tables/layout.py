@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -79,7 +80,7 @@ def note_unused(rows: Iterable[Row], used: Iterable[str], notes: list[str]) -> N
 
 def read_rows(source: Any, usual: str) -> tuple[list[Row], list[str]]:
     """`usual` is the kind of a row that does not say what it is."""
-    table, notes = _recognised(_as_text(source))
+    table, notes = _recognised(*_as_text(source))
     records = [part for record in table.to_dict("records") for part in _parts(record)]
     rows = [_row_from(record, usual) for record in records if record.keys() - {*LABELS, "time"}]
     if not rows:
@@ -88,18 +89,23 @@ def read_rows(source: Any, usual: str) -> tuple[list[Row], list[str]]:
     return [_with_numbers(row, commas) for row in rows], notes
 
 
-def _as_text(source: Any) -> pd.DataFrame:
+def _as_text(source: Any) -> tuple[pd.DataFrame, list[str]]:
+    """The table, and the columns whose numbers were stored as numbers."""
+    is_workbook = False
     if isinstance(source, str | os.PathLike):
         table = read_table(source, needed=lambda name: False)  # so that text stays as it is
+        is_workbook = Path(source).suffix.lower().startswith((".xls", ".ods"))
     else:
         table = as_pandas(source)
-    has_terms = any(meaning(str(name), HEADINGS) == "term" for name in table.columns)
+    table = table.rename(columns=str)
+    stored = list((table if is_workbook else table.select_dtypes("number")).columns)
+    has_terms = any(meaning(name, HEADINGS) == "term" for name in table.columns)
     if not has_terms and not pd.api.types.is_integer_dtype(table.index):
         table.insert(0, "term", [" ".join(map(str, key)) for key in table.index.to_frame().values])
-    return table.astype("string").fillna("").rename(columns=str)
+    return table.astype("string").fillna(""), stored
 
 
-def _recognised(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _recognised(table: pd.DataFrame, stored: list[str]) -> tuple[pd.DataFrame, list[str]]:
     roles: dict[str, str] = {}
     for name in table.columns:
         role = meaning(name, HEADINGS)
@@ -116,6 +122,9 @@ def _recognised(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             f"No column of the table holds results: it has {', '.join(table.columns)}. "
             f"Name them from: {', '.join(HEADINGS)}."
         )
+    for role, name in roles.items():
+        if name in stored and role not in LABELS:
+            table[name] = cells.with_trailing_zeros(table[name].tolist())
     others = [name for name in table.columns if name not in roles.values()]
     notes = [f"Columns not compared: {', '.join(others)}."] if others else []
     return table[list(roles.values())].set_axis(list(roles), axis=1), notes
