@@ -35,6 +35,11 @@ class Comparison:
     r_value: float = math.nan
     peer_value: float = math.nan
 
+    @property
+    def remark(self) -> str:
+        """The cause and the setting, as sentences."""
+        return " ".join(filter(None, [self.cause, self.setting and f"To agree: {self.setting}."]))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Verification(Displayed):
@@ -82,14 +87,14 @@ class Verification(Displayed):
         return f"Verification of {self.subject}"
 
     def _remarks(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(_remark, self.comparisons))))
+        return list(dict.fromkeys(row.remark for row in self.comparisons if row.remark))
 
     def _table(self) -> pd.DataFrame:
         numbers = {remark: f"[{i}]" for i, remark in enumerate(self._remarks(), 1)}
         table = self.table.set_index(["peer", "quantity"])
         return table[["verdict"]].assign(
             difference=["" if math.isnan(gap) else f"{gap:.1e}" for gap in table["difference"]],
-            note=[numbers.get(_remark(row), "") for row in self.comparisons],
+            note=[numbers.get(row.remark, "") for row in self.comparisons],
         )
 
     def _notes(self) -> list[str]:
@@ -99,7 +104,3 @@ class Verification(Displayed):
         ]
         peers = [f"{name} {version}" for name, version in self.peer_versions.items()]
         return [*remarks, *self.notes, self.conclusion, ", ".join([str(self.versions), *peers])]
-
-
-def _remark(row: Comparison) -> str:
-    return " ".join(filter(None, [row.cause, row.setting and f"To agree: {row.setting}."]))
