@@ -51,3 +51,5 @@ residual_smooth <- function(x, y) {
   smooth <- stats::lowess(x, y, iter = 0)
   stats::approx(smooth$x, smooth$y, n = 200, ties = mean)
 }
+
+outcome_type <- function(model) attr(model$y, "type")

@@ -62,7 +62,8 @@ def numbers_at_risk(curves: Curves, times: Floats) -> pd.DataFrame:
 
 def log_rank_of(curves: Curves) -> LogRankTest:
     unsupported = {"weights", "cluster", "id", "start_time"} & curves.options.keys()
-    if unsupported or curves.states or not has_own_rows(curves):
+    is_right_censored = call("outcome_type", curves.specification.r_object).item() == "right"
+    if unsupported or not is_right_censored or not has_own_rows(curves):
         cause = f"curves made with `{min(unsupported)}`" if unsupported else "these curves"
         raise OptionError(
             f"The log-rank test does not apply to {cause}: it compares one kind of event among "

@@ -1,5 +1,6 @@
 """A model's effects as a reader wants them: by variable, with each factor's reference level."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,9 @@ from pybridge.models import Fit, SurvregFit
 from pybridge.models.parametric import LOG_TIME
 from pybridge.report.numerals import interval_text, p_text, percent
 
+# A coefficient of a spline or a polynomial means nothing by itself.
+BASIS = re.compile(r"((?:ps|ns|nsk|bs|poly)\([^:]*\))\d+")
+WORDS = {"heading": "", "reference": "reference", "curve": "a curve"}
 NUMBERS = ["estimate", "conf_low", "conf_high", "p_value"]
 
 
@@ -20,7 +24,7 @@ class Effects:
     is_ratio: bool
     conf_level: float
     rows: pd.DataFrame
-    """`variable`, `label`, `kind` (heading, reference, level or term), `n`, `events`, NUMBERS."""
+    """`variable`, `label`, `kind` ("level", "term" or one of WORDS), `n`, `events`, NUMBERS."""
 
     def text_columns(self, rows: pd.DataFrame) -> dict[str, list[str]]:
         listed = rows.to_dict("records")
@@ -35,8 +39,8 @@ class Effects:
         return {head: column for head, column in columns.items() if any(column)}
 
     def _estimate(self, row: Any) -> str:
-        if row["kind"] in ("heading", "reference"):
-            return "reference" if row["kind"] == "reference" else ""
+        if row["kind"] in WORDS:
+            return WORDS[row["kind"]]
         if pd.isna(row["estimate"]):
             return "not estimable"
         return interval_text(row["estimate"], row["conf_low"], row["conf_high"], self.is_ratio)
@@ -65,8 +69,11 @@ def _rows(terms: list[Any], factors: dict[str, pd.DataFrame]) -> Iterator[dict[A
     while position < len(terms):
         name = next((n for n, c in coded.items() if names[position:][: len(c)] == c), None)
         if name is None:
-            label = _unquoted(names[position])
-            yield {**terms[position], "variable": label, "label": label, "kind": "term"}
+            if not (basis := BASIS.fullmatch(names[position])):
+                label = _unquoted(names[position])
+                yield {**terms[position], "variable": label, "label": label, "kind": "term"}
+            elif not position or not names[position - 1].startswith(basis[1]):
+                yield {"variable": basis[1], "label": basis[1], "kind": "curve"}
             position += 1
             continue
         count, variable = len(coded.pop(name)), _unquoted(name)

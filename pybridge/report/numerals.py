@@ -40,6 +40,8 @@ def interval_text(estimate: float, low: float, high: float, is_ratio: bool = Fal
         closest = np.abs([high - low, (high - low) / 2]).min()
         decimals = int(np.clip(1 - np.floor(np.log10(max(closest, 1e-9)) + 0.3), 2, 8))
         texts = [f"{value:.{decimals}f}" for value in values]
+    elif is_ratio:
+        texts = [f"{v:.1e}" if 1e5 <= v < math.inf else number_text(v) for v in values]
     else:
         texts = [number_text(value) for value in values]
     return texts[0] if np.isnan(values[1:]).all() else "{} ({} to {})".format(*texts)

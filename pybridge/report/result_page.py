@@ -10,8 +10,9 @@ from pybridge.errors import OptionError, check_level, strict_arguments
 from pybridge.files import check_destination, check_suffix
 from pybridge.models import CoxFit, Curves, SurvregFit
 from pybridge.report.page import PAGE_SUFFIXES, Section, section, write_page
-from pybridge.report.row_labels import Ids, row_labels
+from pybridge.report.rows import Ids, row_labels
 from pybridge.report.sections import checks, curves, data, model, outliers, provenance, verification
+from pybridge.report.sections.flags import Flags
 
 
 @strict_arguments
@@ -27,7 +28,7 @@ def write_report(
 ) -> Path:
     """Write one self-contained HTML page on a Cox or parametric fit, or on curves.
 
-    `id` labels the rows that the page names, in place of the data's index: a column that the fit
+    `id` labels the flagged rows, in place of the data's index: a column that the fit
     used, or a value for each row. `source` says where the data came from. `alpha` is the outlier
     test's family-wise error. `verify` is whether to refit in other libraries: by default, up to
     10,000 rows. A section that does not apply, or that fails, says why.
@@ -45,7 +46,10 @@ def write_report(
             raise OptionError("A report of curves names no rows, so it takes no `id`.")
         name, findings = fit.method, _curve_sections(fit)
     else:
-        name, findings = model.model_name(fit), _fit_sections(fit, row_labels(fit, id), alpha)
+        name, findings = (
+            model.model_name(fit),
+            _fit_sections(Flags(fit, row_labels(fit, id), alpha)),
+        )
     sections = [
         *findings,
         section("Verification", partial(verification.comparison, fit, verify)),
@@ -68,7 +72,8 @@ def _curve_sections(result: Curves) -> Iterator[Section]:
     yield section("Comparison", partial(curves.comparison, result))
 
 
-def _fit_sections(fit: CoxFit | SurvregFit, id: Ids, alpha: float) -> Iterator[Section]:
+def _fit_sections(flags: Flags) -> Iterator[Section]:
+    fit = flags.fit
     parts = data.rows_used, data.columns_used, model.unadjusted_curves
     yield section("Data", *(partial(part, fit) for part in parts))
     yield section("Model", partial(model.estimates, fit))
@@ -76,7 +81,5 @@ def _fit_sections(fit: CoxFit | SurvregFit, id: Ids, alpha: float) -> Iterator[S
         yield section("Proportional hazards", partial(checks.proportional_hazards, fit))
     else:
         yield section("Distribution", partial(checks.distribution, fit))
-    yield section(
-        "Residuals", partial(checks.residuals, fit, id), partial(checks.influence, fit, id)
-    )
-    yield section("Outliers", partial(outliers.outlier_test, fit, id, alpha))
+    yield section("Residuals", partial(checks.residuals, flags))
+    yield section("Outliers", partial(outliers.outlier_test, flags))

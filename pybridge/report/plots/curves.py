@@ -15,7 +15,7 @@ from pybridge.models.estimates import Floats
 from pybridge.models.fit import checked_times
 from pybridge.report.curve_facts import has_own_rows, log_rank_of, on_scale, steps_of
 from pybridge.report.numerals import p_clause
-from pybridge.report.plots.panels import SINGLE, Names, chosen, one_panel, require
+from pybridge.report.plots.panels import SINGLE, Names, chosen, make_room, one_panel, require
 from pybridge.report.plots.points import distinct_points
 from pybridge.report.plots.ratio_axis import plain_log_ticks
 from pybridge.report.plots.risk_table import RiskTable
@@ -76,7 +76,7 @@ def plot_curves(
     if risk_table is None:
         risk_table = has_own_rows(curves) and len(names) <= MOST_TABLE_ROWS and fun != "cloglog"
     table = RiskTable(curves, names, ticks) if risk_table else None
-    test = f"Log-rank {p_clause(log_rank_of(curves).p_value)}" if p_value else None
+    test = [f"Log-rank {p_clause(log_rank_of(curves).p_value)}"] if p_value else []
     legend = [label for label, _, _ in lines] if 1 < len(lines) <= DISTINCT_LINES else []
     beside = len(legend) > MOST_INSIDE or any(len(label) > 30 for label in legend)
     ax = one_panel(ax, _figure_size(legend if beside else [], table))
@@ -90,11 +90,13 @@ def plot_curves(
     _set_axes(ax, curves, fun, limits, None if fun == "cloglog" and times is None else ticks)
     if median:
         _mark_medians(ax, curves.median()["estimate"].dropna().to_numpy(), limits)
-    if legend or test:
-        title = {"title": test, "title_fontsize": "small", "alignment": "left"}
+    remarks = [f"{len(lines):,} curves"] * (len(lines) > DISTINCT_LINES) + test
+    if legend or remarks:
+        title = {"title": "\n".join(remarks), "title_fontsize": "small", "alignment": "left"}
         add_legend(ax, handles[: len(legend)], legend, beside=beside, **title)
     if table:
         table.draw(ax, _row_colours(lines, len(names)))
+    make_room(ax)
     return ax
 
 

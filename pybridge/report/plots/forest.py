@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from pybridge.errors import strict_arguments
 from pybridge.models import Fit
 from pybridge.report.effects import Effects, effects_of
-from pybridge.report.plots.panels import Names, chosen, one_panel, require
+from pybridge.report.plots.panels import Names, chosen, make_room, one_panel, require
 from pybridge.report.plots.ratio_axis import interval_limits, plain_log_ticks
 from pybridge.report.plots.style import (
     BLUE,
@@ -22,6 +22,7 @@ from pybridge.report.plots.style import (
     wrapped,
 )
 
+LEVELS = ("level", "reference")
 MOST_ROWS = 80
 GAP = 12  # points
 
@@ -59,11 +60,12 @@ def plot_forest(
         _write_cell(ax, head, -0.6, edge, fontweight="bold")
         for y, text in zip(rows["y"], column, strict=True):
             _write_cell(ax, text, y, edge)
+    make_room(ax)
     return ax
 
 
 def _row_name(row: Any) -> str:
-    indent = "   " if row.kind in ("level", "reference") else ""
+    indent = "   " if row.kind in LEVELS else ""
     return "\n".join(indent + line for line in wrapped(row.label, 34).split("\n"))
 
 
@@ -97,7 +99,7 @@ def _write_names(ax: Axes, rows: pd.DataFrame, names: list[str], width: float) -
     ax.tick_params(axis="y", length=0, pad=width + GAP / 2)
     ax.set_yticks(rows["y"], names, ha="left", multialignment="left", **as_text())
     for label, kind in zip(ax.get_yticklabels(), rows["kind"], strict=True):
-        label.set_fontweight("bold" if kind in ("heading", "term") else "normal")
+        label.set_fontweight("normal" if kind in LEVELS else "bold")
 
 
 def _write_cell(ax: Axes, text: str, y: float, right_edge: float, **style: Any) -> None:

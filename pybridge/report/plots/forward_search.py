@@ -23,7 +23,7 @@ from pybridge.report.plots.panels import (
 )
 from pybridge.report.plots.points import label_points
 from pybridge.report.plots.style import BAND, BLUE, GREY, GUIDE, RED, name_axes, share_legend
-from pybridge.report.row_labels import Ids, row_labels
+from pybridge.report.rows import Ids, row_labels
 
 KINDS = {"both": ("progression", "em"), "progression": ("progression",), "em": ("em",)}
 NAMED_AT_A_STEP = 8

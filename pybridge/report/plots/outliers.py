@@ -12,7 +12,7 @@ from pybridge.outlier_detection import Outliers
 from pybridge.outlier_detection.calibrated_test import DIRECTIONS
 from pybridge.replicates import check_count
 from pybridge.report.numerals import counted, percent
-from pybridge.report.plots.panels import Names, chosen, one_panel, require
+from pybridge.report.plots.panels import Names, chosen, make_room, one_panel, require
 from pybridge.report.plots.points import draw_cloud, label_points
 from pybridge.report.plots.ratio_axis import interval_limits, plain_log_ticks
 from pybridge.report.plots.style import (
@@ -25,7 +25,7 @@ from pybridge.report.plots.style import (
     name_axes,
     wrapped,
 )
-from pybridge.report.row_labels import Ids, row_labels
+from pybridge.report.rows import Ids, row_labels
 
 MOST_TERMS = 40
 
@@ -88,4 +88,5 @@ def plot_refit(found: Outliers, *, ax: Axes | None = None, terms: Names = None) 
     plain_log_ticks(ax.xaxis)
     name_axes(ax, "Hazard ratio (95% CI)")
     add_legend(ax, handles, list(tables), beside=True)
+    make_room(ax)
     return ax

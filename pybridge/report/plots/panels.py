@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
+from matplotlib.transforms import Bbox
 
 from pybridge.errors import OptionError, PybridgeWarning, check_choice, warn
 from pybridge.report.plots.style import apply_style
@@ -17,6 +19,8 @@ Panels = Any  # one Axes, or an array of them, as from plt.subplots
 Names = str | Sequence[str] | None
 MOST_PANELS = 24
 SINGLE, PANEL = (6.8, 4.2), (3.3, 2.5)
+
+USUAL_MARGINS = np.array([[40, 28], [10, 20]])  # in points: left and below, right and above
 
 _is_off_screen = ContextVar("is_off_screen", default=False)
 
@@ -72,6 +76,22 @@ def _given(ax: Panels, count: int, rows: int, columns: int) -> list[Axes]:
     grid = place.subgridspec(rows, columns, wspace=0.35, hspace=0.5)
     given[0].set_subplotspec(grid[0])
     return [given[0], *(given[0].figure.add_subplot(grid[i]) for i in range(1, count))]
+
+
+def make_room(ax: Axes) -> None:
+    """Shrink the axes for the text around them, where no layout engine will do so."""
+    figure = figure_of(ax)
+    is_laid_out = isinstance(
+        figure.get_layout_engine(), ConstrainedLayoutEngine | TightLayoutEngine
+    )
+    if is_laid_out or (outer := ax.get_tightbbox()) is None:
+        return
+    overflow = (ax.bbox.get_points() - outer.get_points()) * [[1], [-1]]
+    excess = np.clip(overflow - USUAL_MARGINS * figure.dpi / 72, 0, None)
+    excess *= np.minimum(1, 0.75 * np.array(ax.bbox.size) / np.maximum(excess.sum(axis=0), 1))
+    inner = Bbox(ax.bbox.get_points() + excess * [[1], [-1]])
+    ax.set_position(inner.transformed(ax.figure.transSubfigure.inverted()))
+    ax.set_in_layout(True)  # so that a later tight_layout() still counts it
 
 
 def returned(axes: Sequence[Axes]) -> Panels:

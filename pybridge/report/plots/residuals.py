@@ -1,9 +1,12 @@
 """Each row's residual, and its influence on each coefficient."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from pybridge.bridge import call
 from pybridge.errors import DataError, OptionError, check_choice, strict_arguments
@@ -14,6 +17,7 @@ from pybridge.report.plots.panels import (
     Names,
     Panels,
     chosen,
+    make_room,
     one_panel,
     panels,
     require,
@@ -21,8 +25,10 @@ from pybridge.report.plots.panels import (
 )
 from pybridge.report.plots.points import draw_cloud, label_points
 from pybridge.report.plots.style import BLUE, DARK, GUIDE, RED, add_legend, name_axes
-from pybridge.report.row_labels import Ids, row_labels
+from pybridge.report.rows import Ids, row_labels, row_residuals
 
+Label = int | pd.Series | NDArray[np.bool_]
+MOST_LABELS = 10
 COX_TYPES = ("deviance", "martingale")
 PARAMETRIC_TYPES = ("deviance", "response", "working", "ldcase", "ldresp", "ldshape")
 INFLUENCES = {"dfbetas": "Change, in standard errors", "dfbeta": "Change in the coefficient"}
@@ -35,18 +41,17 @@ def plot_residuals(
     *,
     ax: Axes | None = None,
     against: str | None = None,
-    label: int = 3,
+    label: Label = 3,
     id: Ids = None,
 ) -> Axes:
     """Residuals with their lowess smooth, against the linear predictor or a column of numbers.
 
-    The `label` largest are named, by the data's index or by `id`.
+    The `label` largest are named, by the data's index or by `id`. `label` also takes a mask.
     """
     require(fit, Fit, "plot_residuals()", "coxph() or survreg()")
     check_choice("type", type, COX_TYPES if isinstance(fit, CoxFit) else PARAMETRIC_TYPES)
-    check_count("label", label, least=0)
-    names = row_labels(fit, id)
-    y = _residuals(fit, type)
+    names, nameable = row_labels(fit, id), _nameable(label, fit)
+    y = row_residuals(fit, type)
     x = fit.predict(type="lp").to_numpy() if against is None else _column(fit, against)
     is_event = fit.rows.spread(call("observed_events", fit.r_object)) == 1
     known = np.isfinite(x) & np.isfinite(y)
@@ -66,7 +71,8 @@ def plot_residuals(
     kind = f"Likelihood displacement ({type})" if type[:2] == "ld" else f"{type.title()} residual"
     name_axes(ax, against or "Linear predictor", kind)
     add_legend(ax, list(handles.values()), list(handles), beside=True, markerscale=1.5)
-    _label_largest(ax, x, y, names, label)
+    make_room(ax)
+    _label_largest(ax, x, y, names, *nameable)
     return ax
 
 
@@ -77,21 +83,20 @@ def plot_influence(
     *,
     ax: Panels = None,
     terms: Names = None,
-    label: int = 3,
+    label: Label = 3,
     id: Ids = None,
 ) -> Panels:
     """A panel for each coefficient: about how much of it is owed to each row.
 
     "dfbetas" is in standard errors and "dfbeta" in the coefficient's own unit. The `label` largest
-    are named, by the data's index or by `id`.
+    are named, by the data's index or by `id`. `label` also takes a mask.
     """
     require(fit, Fit, "plot_influence()", "coxph() or survreg()")
     check_choice("type", type, INFLUENCES)
-    check_count("label", label, least=0)
-    names = row_labels(fit, id)
+    names, nameable = row_labels(fit, id), _nameable(label, fit)
     estimable = np.flatnonzero(fit.coef.notna())
     positions = estimable[chosen("terms", terms, list(fit.coef.index[estimable]))]
-    changes = _residuals(fit, type)
+    changes = row_residuals(fit, type)
     x = np.arange(1.0, len(changes) + 1)
     axes = panels(ax, len(positions))
     for each, position in zip(axes, positions, strict=True):
@@ -99,16 +104,8 @@ def plot_influence(
         draw_cloud(each, x, changes[:, position])
         name_axes(each, "Position in the data", INFLUENCES[type], fit.coef.index[position])
         each.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
-        _label_largest(each, x, changes[:, position], names, label)
+        _label_largest(each, x, changes[:, position], names, *nameable)
     return returned(axes)
-
-
-def _residuals(fit: CoxFit | SurvregFit, type: str) -> Floats:
-    if isinstance(fit, CoxFit) and fit.states:
-        raise OptionError(
-            "A multi-state model has residuals for each transition, not for each row."
-        )
-    return np.asarray(fit.residuals(type), dtype=np.float64)
 
 
 def _column(fit: Fit, name: str) -> Floats:
@@ -119,7 +116,22 @@ def _column(fit: Fit, name: str) -> Floats:
     return data[name].to_numpy(dtype=float, na_value=np.nan)
 
 
-def _label_largest(ax: Axes, x: Floats, y: Floats, names: "pd.Index[str]", count: int) -> None:
-    known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+def _nameable(label: Label, fit: Fit) -> tuple[NDArray[np.bool_], int]:
+    """The rows that may be named, and how many of them."""
+    rows = len(fit.rows.index)
+    if np.ndim(label) == 0:
+        check_count("label", label, least=0)
+        return np.ones(rows, dtype=bool), int(np.asarray(label))
+    mask = np.asarray(label)
+    is_aligned = not isinstance(label, pd.Series) or label.index.equals(fit.rows.index)
+    if mask.dtype != bool or mask.shape != (rows,) or not is_aligned:
+        raise OptionError("`label` is a count, or True or False for each row of the fitted data.")
+    return mask, MOST_LABELS
+
+
+def _label_largest(
+    ax: Axes, x: Floats, y: Floats, names: "pd.Index[Any]", among: NDArray[np.bool_], count: int
+) -> None:
+    known = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & among)
     largest = known[np.argsort(-np.abs(y[known]), kind="stable")[:count]]
     label_points(ax, x[largest], y[largest], list(map(str, names[largest])))

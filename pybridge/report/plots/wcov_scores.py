@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pybridge.errors import strict_arguments
 from pybridge.report.numerals import p_clause
-from pybridge.report.plots.panels import Panels, one_panel, panels, require, returned
+from pybridge.report.plots.panels import Panels, make_room, one_panel, panels, require, returned
 from pybridge.report.plots.style import (
     BLUE,
     DARK,
@@ -91,6 +91,7 @@ def plot_lr_test(test: LRTest, *, ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     name_axes(ax, "Likelihood ratio", "Replicates")
     add_legend(ax, *ax.get_legend_handles_labels(), beside=True)
+    make_room(ax)
     return ax
 
 

@@ -5,10 +5,11 @@ import pandas as pd
 
 from pybridge.errors import OptionError
 from pybridge.models import CoxFit, Fit, SurvregFit, cox_zph
-from pybridge.report.numerals import p_clause, p_text
+from pybridge.report.numerals import counted, p_clause, p_text
 from pybridge.report.page import Blocks, Text, picture, table
 from pybridge.report.plots import plot_fitted_curve, plot_influence, plot_residuals, plot_schoenfeld
-from pybridge.report.row_labels import Ids
+from pybridge.report.rows import has_time_terms
+from pybridge.report.sections.flags import INFLUENTIAL, Flags
 
 MOST_PANELS = 9
 LEVEL = 0.05
@@ -16,6 +17,8 @@ LEVEL = 0.05
 
 def proportional_hazards(fit: CoxFit) -> Blocks:
     require_terms(fit)
+    if has_time_terms(fit):
+        raise OptionError("With tt(), the model itself lets an effect change over time.")
     test = cox_zph(fit)
     terms = test.table["p"].iloc[:-1]
     overall, doubted = test.table["p"].iloc[-1], list(terms.index[terms < LEVEL])
@@ -54,29 +57,23 @@ def distribution(fit: SurvregFit) -> Blocks:
     yield picture(caption, plot_fitted_curve(fit))
 
 
-def residuals(fit: CoxFit | SurvregFit, id: Ids) -> Blocks:
+def residuals(flags: Flags) -> Blocks:
+    fit = flags.fit
     require_terms(fit)
     sign = "earlier" if isinstance(fit, CoxFit) else "later"
-    caption = (
-        f"Deviance residuals. A positive one is an event {sign} than the model expects. The three "
-        "largest are named."
-    )
-    yield picture(caption, plot_residuals(fit, id=id))
+    caption = f"Deviance residuals. A positive one is an event {sign} than the model expects."
+    named = " The labels are of flagged rows." * bool(flags.rows.any())
+    yield picture(caption + named, plot_residuals(fit, label=flags.rows, id=flags.names))
 
-
-def influence(fit: CoxFit | SurvregFit, id: Ids) -> Blocks:
-    require_terms(fit)
-    if isinstance(fit, CoxFit) and fit.states:
-        return
-    changes = fit.residuals("dfbetas").iloc[:, : len(fit.coef)]
-    largest = changes.abs().max()[fit.coef.notna().to_numpy()]
+    largest, count = flags.influence.max(), (flags.influence > INFLUENTIAL).any(axis=1).sum()
+    flagged = f"Flagged for moving one by more than {INFLUENTIAL}: {counted(count, 'row')}."
     yield Text(
         f"The most that one row moves a coefficient is about {largest.max():.2f} standard errors, "
-        f"for {largest.idxmax()}."
+        f"for {largest.idxmax()}. {flagged if count else ''}".strip()
     )
     shown, remark = _at_most(largest, "the most influential rows")
-    caption = f"Each row's influence on each coefficient (dfbetas).{remark}"
-    yield picture(caption, plot_influence(fit, terms=shown, id=id))
+    caption = f"Each row's influence on each coefficient (dfbetas).{named}{remark}"
+    yield picture(caption, plot_influence(fit, terms=shown, label=flags.rows, id=flags.names))
 
 
 def require_terms(fit: Fit) -> None:

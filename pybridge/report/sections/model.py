@@ -4,7 +4,7 @@ import pandas as pd
 
 from pybridge.models import CoxFit, Fit, SurvregFit
 from pybridge.report.curve_facts import observed_curves
-from pybridge.report.effects import effects_of, factors_of
+from pybridge.report.effects import BASIS, effects_of, factors_of
 from pybridge.report.numerals import interval_text, number_text, p_clause, p_text
 from pybridge.report.page import Blocks, Text, picture, table
 from pybridge.report.plots import plot_curves, plot_forest
@@ -79,6 +79,7 @@ def _whole_model(fit: Fit) -> list[str]:
 def _coefficients(fit: Fit, measure: str) -> pd.DataFrame:
     linear, shown = fit.tidy(), fit.tidy(exponentiate=measure != "Coefficient")
     is_effect = (linear.index < len(fit.coef)) & (linear["term"] != "(Intercept)")
+    is_effect &= ~linear["term"].str.fullmatch(BASIS)
     ratios = [
         interval_text(row["estimate"], row["conf_low"], row["conf_high"], measure != "Coefficient")
         for row in shown.to_dict("records")

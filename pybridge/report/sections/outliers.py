@@ -5,28 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pybridge.errors import OptionError
-from pybridge.models import CoxFit, Fit
-from pybridge.outlier_detection import Outliers, outliers
+from pybridge.outlier_detection import Outliers
 from pybridge.report.numerals import MISSING, counted, interval_text, p_clause, p_text, percent
 from pybridge.report.page import Blocks, Text, picture, table
 from pybridge.report.plots import plot_outliers, plot_refit
-from pybridge.report.row_labels import Ids, row_labels
 from pybridge.report.sections.data import in_formula_order
+from pybridge.report.sections.flags import Flags
 
 MOST_FLAGGED = 50
 MOST_COLUMNS = 8
 
 
-def outlier_test(fit: Fit, id: Ids, alpha: float) -> Blocks:
-    if not isinstance(fit, CoxFit):
-        raise OptionError(
-            "The outlier test is for Cox models. The residuals show the extreme rows."
-        )
-    found = outliers(fit, alpha)
+def outlier_test(flags: Flags) -> Blocks:
+    found = flags.test
     count, least = len(found.flagged), p_clause(found.table["p_adjusted"].min())
     verdict = f"The test flags {counted(count, 'row')}" if count else "The test flags no row"
-    yield Text(f"{verdict}, at a family-wise error of {percent(alpha)}.", "finding")
+    yield Text(f"{verdict}, at a family-wise error of {percent(found.alpha)}.", "finding")
     yield Text(
         "Each row is tested for an event too early or a survival too long, against a robust fit in "
         "which outliers cannot hide one another. "
@@ -41,10 +35,10 @@ def outlier_test(fit: Fit, id: Ids, alpha: float) -> Blocks:
         "The evidence against each row. Each direction is adjusted for the number of rows that "
         "could have been as extreme, so the two need different strengths of evidence."
     )
-    yield picture(caption, plot_outliers(found, id=id))
+    yield picture(caption, plot_outliers(found, id=flags.names))
     if count:
         caption = "The flagged rows. Expected is the robust fit's number of events by that time."
-        flagged = _flagged(found, row_labels(fit, id))
+        flagged = _flagged(found, flags.names)
         yield table(caption, flagged, text=2, most=MOST_FLAGGED)
         yield Text("Their effect on the estimates", "heading")
         yield table("Hazard ratios (95% CI) with and without the flagged rows.", _effect(found))

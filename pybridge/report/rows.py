@@ -1,4 +1,4 @@
-"""What a row is called in a plot or a page."""
+"""A fit's rows in a plot or a page: what each is called, and its residuals."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pybridge.bridge import call
 from pybridge.errors import OptionError
-from pybridge.models import Fit
+from pybridge.models import CoxFit, Fit, SurvregFit
+from pybridge.models.estimates import Floats
 
 Ids = str | Sequence[Any] | pd.Series | pd.Index | np.ndarray | None
 
@@ -38,3 +40,15 @@ def _whole(labels: "pd.Index[Any]") -> "pd.Index[Any]":
     """Patient 17 is not 17.0, though files often store it so."""
     whole: pd.Index[Any] = pd.Index(pd.Series(labels).convert_dtypes(), name=labels.name)
     return whole
+
+
+def row_residuals(fit: CoxFit | SurvregFit, type: str) -> Floats:
+    if isinstance(fit, CoxFit) and fit.states:
+        raise OptionError("A multi-state model has residuals for each transition, not each row.")
+    if has_time_terms(fit):
+        raise OptionError("A model with tt() has residuals for each event time, not each row.")
+    return np.asarray(fit.residuals(type), dtype=np.float64)
+
+
+def has_time_terms(fit: Fit) -> bool:
+    return bool(call("has_special", fit.specification.r_object, "tt").item())
