@@ -11,6 +11,7 @@ from pybridge.models import Curves, Fit, LogRankTest, survdiff, survfit
 from pybridge.models.estimates import Floats
 
 VALUES = ["estimate", "conf_low", "conf_high"]
+MOST_ROWS_FOR_STATE_ERRORS = 5000
 
 
 def has_own_rows(curves: Curves) -> bool:
@@ -62,7 +63,7 @@ def numbers_at_risk(curves: Curves, times: Floats) -> pd.DataFrame:
 
 def log_rank_of(curves: Curves) -> LogRankTest:
     unsupported = {"weights", "cluster", "id", "start_time"} & curves.options.keys()
-    is_right_censored = call("outcome_type", curves.specification.r_object).item() == "right"
+    is_right_censored = outcome_type(curves) == "right"
     if unsupported or not is_right_censored or not has_own_rows(curves):
         cause = f"curves made with `{min(unsupported)}`" if unsupported else "these curves"
         raise OptionError(
@@ -77,8 +78,19 @@ def log_rank_of(curves: Curves) -> LogRankTest:
     return test
 
 
+def outcome_type(result: Fit | Curves) -> str:
+    """R's name for it: "right", "counting", "mright" and so on."""
+    return str(call("outcome_type", result.specification.r_object).item())
+
+
 def observed_curves(fit: Fit, groups: str = "1") -> Curves:
-    """The model-free curves of the rows that a fit used."""
+    """The model-free curves of the rows that a fit used, with intervals where they are simple."""
     outcome = call("outcome_formula", fit.r_object).item().removesuffix("1")
-    options = {name: fit.options.get(name) for name in ("weights", "id", "cluster", "istate")}
+    options = {"weights": fit.options.get("weights")}
+    # Robust and multi-state standard errors take time in proportion to rows × event times.
+    if outcome_type(fit) in ("mright", "mcounting"):
+        options |= {name: fit.options.get(name) for name in ("id", "istate")}
+        options["se_fit"] = fit.n <= MOST_ROWS_FOR_STATE_ERRORS
+    elif fit.robust or options["weights"]:
+        options |= {"se_fit": False, "robust": False}
     return survfit(outcome + groups, fit.data[fit.rows.used], **options)

@@ -80,7 +80,7 @@ def picture(caption: str, axes: Panels) -> Picture:
     drawing = io.BytesIO()
     metadata: Any = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure: Figure = figure_of(axes)
-    figure.savefig(drawing, format="svg", dpi=150, bbox_inches="tight", metadata=metadata)
+    figure.savefig(drawing, format="svg", dpi=125, bbox_inches="tight", metadata=metadata)
     encoded = base64.b64encode(drawing.getvalue()).decode("ascii")
     return Picture(caption, f"data:image/svg+xml;base64,{encoded}")
 

@@ -74,12 +74,15 @@ def _curve_sections(result: Curves) -> Iterator[Section]:
 
 def _fit_sections(flags: Flags) -> Iterator[Section]:
     fit = flags.fit
-    parts = data.rows_used, data.columns_used, model.unadjusted_curves
-    yield section("Data", *(partial(part, fit) for part in parts))
+    summaries = data.rows_used, data.columns_used, model.unadjusted_curves
+    yield section("Data", *(partial(part, fit) for part in summaries))
     yield section("Model", partial(model.estimates, fit))
     if isinstance(fit, CoxFit):
         yield section("Proportional hazards", partial(checks.proportional_hazards, fit))
     else:
         yield section("Distribution", partial(checks.distribution, fit))
-    yield section("Residuals", partial(checks.residuals, flags))
-    yield section("Outliers", partial(outliers.outlier_test, flags))
+    # The test runs first, so that its warnings stand in its own section.
+    tested = section("Outliers", partial(outliers.outlier_test, flags))
+    parts = checks.residuals, checks.linearity, checks.influence
+    yield section("Residuals", *(partial(part, flags) for part in parts))
+    yield tested

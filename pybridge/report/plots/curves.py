@@ -13,7 +13,7 @@ from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.models import Curves
 from pybridge.models.estimates import Floats
 from pybridge.models.fit import checked_times
-from pybridge.report.curve_facts import has_own_rows, log_rank_of, on_scale, steps_of
+from pybridge.report.curve_facts import VALUES, has_own_rows, log_rank_of, on_scale, steps_of
 from pybridge.report.numerals import p_clause
 from pybridge.report.plots.panels import SINGLE, Names, chosen, make_room, one_panel, require
 from pybridge.report.plots.points import distinct_points
@@ -40,7 +40,7 @@ SCALES = {
     "cloglog": "log(−log survival)",
 }
 MOST_BANDS, MOST_TABLE_ROWS, MOST_INSIDE = 4, 12, 4
-STEP_CELLS, MARK_CELLS = 1500, 150
+STEP_CELLS, MARK_CELLS = 700, 150
 
 
 @strict_arguments
@@ -205,9 +205,10 @@ def draw_steps(
     last = min(int(np.searchsorted(time, limits[1], side="right")), len(time) - 1)
     across = np.log(np.maximum(time, limits[0])) if ax.get_xscale() == "log" else time
     inside = slice(first, last + 1)
-    kept = np.union1d(
-        distinct_points(across[inside], value[inside], cells=STEP_CELLS) + first, last
-    )
+    # A censoring alone changes nothing, unless the intervals are of the modified kind.
+    levels = steps[VALUES].fillna(0).to_numpy()[inside]
+    moves = first + np.flatnonzero(np.diff(levels, axis=0, prepend=np.inf).any(axis=1))
+    kept = np.union1d(moves[distinct_points(across[moves], value[moves], cells=STEP_CELLS)], last)
     line = ax.plot(time[kept], value[kept], drawstyle="steps-post", **{"linewidth": 1.6, **look})[0]
     if band:
         # Both ends of each step, so that one before a missing limit keeps its band.

@@ -10,7 +10,7 @@ from pybridge.report.plots.curves import plot_curves
 from pybridge.report.plots.panels import require
 from pybridge.report.plots.style import RED, add_legend
 
-TIMES = 80
+TIMES = 25
 ROWS_AT_ONCE = 20_000
 
 
@@ -22,7 +22,9 @@ def plot_fitted_curve(fit: Fit, *, ax: Axes | None = None) -> Axes:
     if observed.states:
         raise OptionError("plot_fitted_curve() takes a model of one kind of event.")
     seen = observed.tidy()["time"]
-    times = np.linspace(min(0, seen.min()), seen.max(), TIMES)
+    # Evenly in time, and evenly among the data, where the curve falls fastest.
+    evenly = np.linspace(min(0, seen.min()), seen.max(), TIMES)
+    times = np.union1d(evenly, np.quantile(seen, np.linspace(0, 1, TIMES)))
     rows = fit.data[fit.rows.used]
     weights = np.ones(len(rows))
     if name := fit.options.get("weights"):

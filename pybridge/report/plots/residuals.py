@@ -17,20 +17,19 @@ from pybridge.report.plots.panels import (
     Names,
     Panels,
     chosen,
-    make_room,
-    one_panel,
     panels,
     require,
     returned,
 )
 from pybridge.report.plots.points import draw_cloud, label_points
-from pybridge.report.plots.style import BLUE, DARK, GUIDE, RED, add_legend, name_axes
+from pybridge.report.plots.style import BLUE, GUIDE, RED, name_axes, share_legend
 from pybridge.report.rows import Ids, row_labels, row_residuals
 
 Label = int | pd.Series | NDArray[np.bool_]
 MOST_LABELS = 10
 COX_TYPES = ("deviance", "martingale")
 PARAMETRIC_TYPES = ("deviance", "response", "working", "ldcase", "ldresp", "ldshape")
+SMOOTHED = ("martingale", "working")
 INFLUENCES = {"dfbetas": "Change, in standard errors", "dfbeta": "Change in the coefficient"}
 
 
@@ -39,41 +38,46 @@ def plot_residuals(
     fit: CoxFit | SurvregFit,
     type: str = "deviance",
     *,
-    ax: Axes | None = None,
-    against: str | None = None,
+    ax: Panels = None,
+    against: Names = None,
     label: Label = 3,
     id: Ids = None,
-) -> Axes:
-    """Residuals with their lowess smooth, against the linear predictor or a column of numbers.
+) -> Panels:
+    """Residuals against the linear predictor, or in a panel for each column in `against`.
 
+    Martingale and working residuals, whose mean is zero under the model, get a lowess smooth.
     The `label` largest are named, by the data's index or by `id`. `label` also takes a mask.
     """
     require(fit, Fit, "plot_residuals()", "coxph() or survreg()")
     check_choice("type", type, COX_TYPES if isinstance(fit, CoxFit) else PARAMETRIC_TYPES)
     names, nameable = row_labels(fit, id), _nameable(label, fit)
     y = row_residuals(fit, type)
-    x = fit.predict(type="lp").to_numpy() if against is None else _column(fit, against)
+    across = _across(fit, against)
     is_event = fit.rows.spread(call("observed_events", fit.r_object)) == 1
-    known = np.isfinite(x) & np.isfinite(y)
-    ax = one_panel(ax)
-    ax.axhline(0, **GUIDE)
-    handles = {
-        name: draw_cloud(ax, x[rows], y[rows], color=colour, marker=marker)
-        for name, rows, colour, marker in (
-            ("Event", known & is_event, RED, "o"),
-            ("Censored", known & ~is_event, BLUE, "^"),
-        )
-        if rows.any()
-    }
-    if len(np.unique(x[known])) > 2:
-        smooth = call("residual_smooth", x[known], y[known])
-        handles["Smooth"] = ax.plot(smooth["x"], smooth["y"], color=DARK, linewidth=1.6)[0]
     kind = f"Likelihood displacement ({type})" if type[:2] == "ld" else f"{type.title()} residual"
-    name_axes(ax, against or "Linear predictor", kind)
-    add_legend(ax, list(handles.values()), list(handles), beside=True, markerscale=1.5)
-    make_room(ax)
-    _label_largest(ax, x, y, names, *nameable)
-    return ax
+    axes = panels(ax, len(across))
+    for each, (name, x) in zip(axes, across.items(), strict=True):
+        known = np.isfinite(x) & np.isfinite(y)
+        _draw_residuals(each, x[known], y[known], is_event[known], type in SMOOTHED)
+        name_axes(each, name, kind)
+        _label_largest(each, x, y, names, *nameable)
+    share_legend(axes, is_own_figure=ax is None)
+    return returned(axes)
+
+
+def _draw_residuals(
+    ax: Axes, x: Floats, y: Floats, is_event: NDArray[np.bool_], smooth: bool
+) -> None:
+    ax.axhline(0, **GUIDE)
+    for name, rows, colour, marker in (
+        ("Event", is_event, RED, "o"),
+        ("Censored", ~is_event, BLUE, "^"),
+    ):
+        if rows.any():
+            draw_cloud(ax, x[rows], y[rows], color=colour, marker=marker, label=name)
+    if smooth and len(np.unique(x)) > 2:
+        curve = call("residual_smooth", x, y)
+        ax.plot(curve["x"], curve["y"], color="black", linewidth=1.6, label="Lowess smooth")
 
 
 @strict_arguments
@@ -103,17 +107,20 @@ def plot_influence(
         each.axhline(0, **GUIDE)
         draw_cloud(each, x, changes[:, position])
         name_axes(each, "Position in the data", INFLUENCES[type], fit.coef.index[position])
-        each.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+        each.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 2.5, 5, 10]))
         _label_largest(each, x, changes[:, position], names, *nameable)
     return returned(axes)
 
 
-def _column(fit: Fit, name: str) -> Floats:
+def _across(fit: CoxFit | SurvregFit, against: Names) -> dict[str, Floats]:
+    if against is None:
+        return {"Linear predictor": fit.predict(type="lp").to_numpy()}
     data = fit.data
-    check_choice("against", name, data.columns)
-    if not pd.api.types.is_numeric_dtype(data[name]):
-        raise DataError(f"against={name!r} must be a column of numbers.")
-    return data[name].to_numpy(dtype=float, na_value=np.nan)
+    data = data.iloc[:, chosen("against", against, list(data.columns))]
+    for name in data:
+        if not pd.api.types.is_numeric_dtype(data[name]):
+            raise DataError(f"against={name!r} must be a column of numbers.")
+    return {str(name): data[name].to_numpy(dtype=float, na_value=np.nan) for name in data}
 
 
 def _nameable(label: Label, fit: Fit) -> tuple[NDArray[np.bool_], int]:

@@ -115,9 +115,17 @@ def share_legend(axes: Sequence[Axes], is_own_figure: bool) -> None:
         entries.update(zip(labels, handles, strict=True))
     if entries and is_own_figure:
         place: Any = "outside lower center"
-        columns = min(len(entries), 4 if axes[0].figure.bbox.width > 8 * axes[0].figure.dpi else 2)
+        columns = min(
+            len(entries), max(2, int(axes[0].figure.bbox.width / axes[0].figure.dpi / 2.2))
+        )
         axes[0].figure.legend(
-            entries.values(), entries, loc=place, ncols=columns, frameon=False, fontsize="small"
+            entries.values(),
+            entries,
+            loc=place,
+            ncols=columns,
+            markerscale=1.3,
+            frameon=False,
+            fontsize="small",
         )
     elif entries:
         add_legend(axes[0], list(entries.values()), list(entries))

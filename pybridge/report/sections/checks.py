@@ -8,10 +8,12 @@ from pybridge.models import CoxFit, Fit, SurvregFit, cox_zph
 from pybridge.report.numerals import counted, p_clause, p_text
 from pybridge.report.page import Blocks, Text, picture, table
 from pybridge.report.plots import plot_fitted_curve, plot_influence, plot_residuals, plot_schoenfeld
+from pybridge.report.plots.points import ALL_DRAWN
 from pybridge.report.rows import has_time_terms
+from pybridge.report.sections.data import FEW_VALUES
 from pybridge.report.sections.flags import INFLUENTIAL, Flags
 
-MOST_PANELS = 9
+MOST_PANELS, MOST_LINEARITY_PANELS = 9, 6
 LEVEL = 0.05
 
 
@@ -44,7 +46,11 @@ def proportional_hazards(fit: CoxFit) -> Blocks:
         "Scaled Schoenfeld residuals, with a smooth and two standard errors. Under proportional "
         f"hazards the smooth is level, like the dashed line.{remark}"
     )
-    yield picture(caption, plot_schoenfeld(test, terms=shown))
+    is_crowded = fit.nevent > ALL_DRAWN
+    caption += (
+        " The residuals are so many that they would hide the smooth, and are left out." * is_crowded
+    )
+    yield picture(caption, plot_schoenfeld(test, terms=shown, resid=not is_crowded))
 
 
 def distribution(fit: SurvregFit) -> Blocks:
@@ -62,9 +68,28 @@ def residuals(flags: Flags) -> Blocks:
     require_terms(fit)
     sign = "earlier" if isinstance(fit, CoxFit) else "later"
     caption = f"Deviance residuals. A positive one is an event {sign} than the model expects."
-    named = " The labels are of flagged rows." * bool(flags.rows.any())
-    yield picture(caption + named, plot_residuals(fit, label=flags.rows, id=flags.names))
+    caption += " Flagged rows are named." * bool(flags.rows.any())
+    yield picture(caption, plot_residuals(fit, label=flags.rows, id=flags.names))
 
+
+def linearity(flags: Flags) -> Blocks:
+    fit = flags.fit
+    data = fit.data.select_dtypes("number", "timedelta")
+    linear = [name for name in data.columns if {name, f"`{name}`"} & set(fit.coef.dropna().index)]
+    graded = [name for name in linear if data[name].nunique() > FEW_VALUES]
+    if graded and isinstance(fit, CoxFit):
+        shown = graded[:MOST_LINEARITY_PANELS]
+        caption = (
+            "Martingale residuals against the numeric covariates. A smooth that bends away from "
+            "zero suggests a transformation or a spline."
+        )
+        caption += f" The first {len(shown)} of {len(graded)} are shown." * (shown != graded)
+        yield picture(caption, plot_residuals(fit, "martingale", against=shown, label=0))
+
+
+def influence(flags: Flags) -> Blocks:
+    fit = flags.fit
+    require_terms(fit)
     largest, count = flags.influence.max(), (flags.influence > INFLUENTIAL).any(axis=1).sum()
     flagged = f"Flagged for moving one by more than {INFLUENTIAL}: {counted(count, 'row')}."
     yield Text(
@@ -72,7 +97,7 @@ def residuals(flags: Flags) -> Blocks:
         f"for {largest.idxmax()}. {flagged if count else ''}".strip()
     )
     shown, remark = _at_most(largest, "the most influential rows")
-    caption = f"Each row's influence on each coefficient (dfbetas).{named}{remark}"
+    caption = f"Each row's influence on each coefficient (dfbetas).{remark}"
     yield picture(caption, plot_influence(fit, terms=shown, label=flags.rows, id=flags.names))
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pybridge.models import CoxFit, Fit, SurvregFit
-from pybridge.report.curve_facts import observed_curves
+from pybridge.report.curve_facts import observed_curves, outcome_type
 from pybridge.report.effects import BASIS, effects_of, factors_of
 from pybridge.report.numerals import interval_text, number_text, p_clause, p_text
 from pybridge.report.page import Blocks, Text, picture, table
@@ -52,7 +52,7 @@ def _method(fit: Fit) -> list[str]:
     elif isinstance(fit, SurvregFit) and isinstance(fit.scale, float):
         lines.append(f"The scale is {number_text(fit.scale, 4)}.")
     if weights := fit.options.get("weights"):
-        lines.append(f"Rows are weighted by {weights}; the counts on this page are not.")
+        lines.append(f"Rows are weighted by {weights}; counts of rows and events are not.")
     return [*lines, *["Standard errors are robust."] * fit.robust]
 
 
@@ -99,6 +99,10 @@ def unadjusted_curves(fit: Fit) -> Blocks:
     """The unadjusted curves of the rows used, by the model's first factor that has few levels."""
     groups = [name for name, levels in factors_of(fit).items() if len(levels) <= MOST_GROUPS]
     curves = observed_curves(fit, groups[0] if groups else "1")
+    # A subject may have several events or change groups, and then survival has no plain meaning.
+    fun = "cumhaz" if outcome_type(fit) == "counting" else None
+    name = "Nelson-Aalen" if fun else curves.method
     by = f" by {groups[0]}" if groups else ""
-    caption = f"{curves.method} estimate{by}, not adjusted for the other terms, with 95% intervals."
-    yield picture(caption, plot_curves(curves))
+    ax = plot_curves(curves, fun=fun)
+    bands = ", with 95% intervals" if ax.collections else ""
+    yield picture(f"{name} estimate{by}, not adjusted for the model's terms{bands}.", ax)
