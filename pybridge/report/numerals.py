@@ -18,7 +18,7 @@ def number_text(value: Any, digits: int = 3) -> str:
     if abs(value) < 1e12 and (value == round(value) or abs(value) >= 10**digits):
         text = f"{round(value):,}"
     else:
-        text = f"{value:#.{digits}g}".rstrip(".")
+        text = f"{value:#,.{digits}g}".rstrip(".")
     return text.replace("-", "−")
 
 
@@ -45,6 +45,11 @@ def interval_text(estimate: float, low: float, high: float, is_ratio: bool = Fal
     else:
         texts = [number_text(value) for value in values]
     return texts[0] if np.isnan(values[1:]).all() else "{} ({} to {})".format(*texts)
+
+
+def time_text(time: float) -> str:
+    """With all the figures that a recorded time is likely to have."""
+    return "not reached" if math.isnan(time) else f"{time:,.7g}".replace("-", "−")
 
 
 def counted(count: float, noun: str) -> str:

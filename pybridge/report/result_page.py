@@ -9,7 +9,8 @@ from pathlib import Path
 from pybridge.errors import OptionError, check_level, strict_arguments
 from pybridge.files import check_destination, check_suffix
 from pybridge.models import CoxFit, Curves, SurvregFit
-from pybridge.report.page import PAGE_SUFFIXES, Section, section, write_page
+from pybridge.models.result import Result
+from pybridge.report.page import PAGE_SUFFIXES, Section, Text, section, write_page
 from pybridge.report.rows import Ids, row_labels
 from pybridge.report.sections import checks, curves, data, model, outliers, provenance, verification
 from pybridge.report.sections.flags import Flags
@@ -44,7 +45,7 @@ def write_report(
     if isinstance(fit, Curves):
         if id is not None:
             raise OptionError("A report of curves names no rows, so it takes no `id`.")
-        name, findings = fit.method, _curve_sections(fit)
+        name, findings = curves.curves_name(fit), _curve_sections(fit)
     else:
         name, findings = (
             model.model_name(fit),
@@ -63,12 +64,21 @@ def write_report(
         *([f"Rows where {subset}"] if subset else []),
         f"Written on {datetime.date.today().isoformat()}",
     ]
-    return write_page(path, title or name, subtitles, sections)
+    return write_page(path, title or name, subtitles, [_summary(fit, sections), *sections])
+
+
+def _summary(result: Result, sections: list[Section]) -> Section:
+    """The rows, and every section's finding and warnings."""
+    texts = [block for each in sections for block in each.blocks if isinstance(block, Text)]
+    findings = [Text(block.text) for block in texts if block.kind == "finding"]
+    warnings = dict.fromkeys(block for block in texts if block.kind == "warning")
+    return Section("In brief", (Text(result.rows.describe()[0]), *findings, *warnings))
 
 
 def _curve_sections(result: Curves) -> Iterator[Section]:
     yield section("Data", partial(data.rows_used, result), partial(data.columns_used, result))
-    yield section("Curves", partial(curves.overview, result), partial(curves.values, result))
+    parts = curves.overview, curves.summary, curves.values
+    yield section("Curves", *(partial(part, result) for part in parts))
     yield section("Comparison", partial(curves.comparison, result))
 
 

@@ -20,7 +20,7 @@ Names = str | Sequence[str] | None
 MOST_PANELS = 24
 SINGLE, PANEL = (6.8, 4.2), (3.3, 2.5)
 
-USUAL_MARGINS = np.array([[40, 28], [10, 20]])  # in points: left and below, right and above
+USUAL_MARGINS = np.array([[40, 20], [10, 20]])  # in points: left and below, right and above
 
 _is_off_screen = ContextVar("is_off_screen", default=False)
 

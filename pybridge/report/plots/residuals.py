@@ -141,4 +141,6 @@ def _label_largest(
 ) -> None:
     known = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & among)
     largest = known[np.argsort(-np.abs(y[known]), kind="stable")[:count]]
+    if len(largest):
+        ax.plot(x[largest], y[largest], "o", color="black", fillstyle="none", ms=5.5, mew=0.7)
     label_points(ax, x[largest], y[largest], list(map(str, names[largest])))

@@ -11,7 +11,7 @@ from pybridge.replicates import check_count
 from pybridge.report.numerals import p_clause
 from pybridge.report.plots.panels import Names, Panels, chosen, panels, require, returned
 from pybridge.report.plots.points import draw_cloud
-from pybridge.report.plots.style import BAND, GREY, GUIDE, RED, as_text, name_axes, wrapped
+from pybridge.report.plots.style import BAND, GREY, GUIDE, RED, name_axes
 
 TIME_TICKS = 5
 
@@ -43,19 +43,22 @@ def plot_schoenfeld(
             each.plot(smooth["x"], smooth["fit"], color=RED, linewidth=1.8, zorder=3)
             band = {**BAND, "alpha": 0.25, "zorder": 2.4}
             each.fill_between(smooth["x"], smooth["low"], smooth["high"], color=RED, **band)
-        # Of a term with several coefficients, R follows the multiple of its fitted effect.
-        is_whole_term = ph_test.table["df"].iloc[position] > 1
-        name_axes(
-            each,
-            _time_label(ph_test.transform),
-            "Multiple of the effect" if is_whole_term else "β(t)",
-        )
-        title = f"{names[position]} ({p_clause(ph_test.table['p'].iloc[position])})"
-        title += "" if smooth else ": too few event times to smooth"
-        each.set_title(wrapped(title, 36), loc="left", fontsize="medium", **as_text())
+        _name_panel(each, ph_test, position, is_smoothed=smooth is not None)
         if ph_test.transform != "identity":
             _mark_times(each, x, times)
     return returned(axes)
+
+
+def _name_panel(ax: Axes, ph_test: PHTest, position: int, is_smoothed: bool) -> None:
+    title, measure = ph_test.residuals.columns[position], "β(t)"
+    tests = ph_test.table.drop(index="GLOBAL", errors="ignore")
+    # The S-Plus test has a line for each coefficient, which is no line for a term with several.
+    if len(tests) == ph_test.residuals.shape[1]:
+        title += f" ({p_clause(tests['p'].iloc[position])})"
+        if tests["df"].iloc[position] > 1:
+            measure = "Multiple of the effect"
+    title += "" if is_smoothed else ": too few event times to smooth"
+    name_axes(ax, _time_label(ph_test.transform), measure, title)
 
 
 def _time_label(transform: str) -> str:

@@ -12,6 +12,7 @@ from pybridge.report.plots.points import ALL_DRAWN
 from pybridge.report.rows import has_time_terms
 from pybridge.report.sections.data import FEW_VALUES
 from pybridge.report.sections.flags import INFLUENTIAL, Flags
+from pybridge.report.sections.model import distribution_name
 
 MOST_PANELS, MOST_LINEARITY_PANELS = 9, 6
 LEVEL = 0.05
@@ -56,7 +57,7 @@ def proportional_hazards(fit: CoxFit) -> Blocks:
 def distribution(fit: SurvregFit) -> Blocks:
     yield Text(
         "The test of proportional hazards is for Cox models, so it does not apply. This model "
-        f"assumes a distribution ({fit.dist}) instead.",
+        f"assumes the {distribution_name(fit)} distribution instead.",
         "note",
     )
     caption = "The mean of the rows' fitted curves, which should follow the model-free estimate."
@@ -91,7 +92,9 @@ def influence(flags: Flags) -> Blocks:
     fit = flags.fit
     require_terms(fit)
     largest, count = flags.influence.max(), (flags.influence > INFLUENTIAL).any(axis=1).sum()
-    flagged = f"Flagged for moving one by more than {INFLUENTIAL}: {counted(count, 'row')}."
+    flagged = (
+        f"A move of more than {INFLUENTIAL} flags a row as influential ({counted(count, 'row')})."
+    )
     yield Text(
         f"The most that one row moves a coefficient is about {largest.max():.2f} standard errors, "
         f"for {largest.idxmax()}. {flagged if count else ''}".strip()

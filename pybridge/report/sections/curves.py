@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pybridge.models import Curves
-from pybridge.report.curve_facts import has_own_rows, log_rank_of
-from pybridge.report.numerals import interval_text, number_text, p_clause, percent
+from pybridge.report.curve_facts import VALUES, has_own_rows, log_rank_of
+from pybridge.report.numerals import interval_text, number_text, p_clause, percent, time_text
 from pybridge.report.page import Blocks, Text, picture, table
 from pybridge.report.plots import plot_curves
 from pybridge.report.plots.curves import time_ticks
@@ -12,16 +12,28 @@ from pybridge.report.plots.curves import time_ticks
 MOST_LINES = 60
 
 
+def curves_name(curves: Curves) -> str:
+    return curves.method.removesuffix(" curves") + " curves"
+
+
 def overview(curves: Curves) -> Blocks:
     yield from (Text(f"Warning: {warning}", "warning") for warning in curves.warnings)
-    yield picture(f"{curves.method}.", plot_curves(curves))
+    ax = plot_curves(curves)
+    bands = (
+        f", with pointwise {percent(curves.conf_level or 0)} intervals" if ax.collections else ""
+    )
+    yield picture(f"{curves_name(curves)}{bands}.", ax)
+
+
+def summary(curves: Curves) -> Blocks:
     counts = curves.glance()
     frame = _keys(curves, counts).assign(Rows=counts["n"], Events=counts["n_events"])
     if not has_own_rows(curves):
         frame = _keys(curves, counts)
     if not curves.states:
-        medians = _intervals(curves.median())
-        frame[f"Median{_level(curves)}"] = [text.replace("–", "not reached") for text in medians]
+        medians = curves.median()[VALUES].map(time_text).to_numpy()
+        pattern = "{} ({} to {})" if _level(curves) else "{}"
+        frame[f"Median{_level(curves)}"] = [pattern.format(*row) for row in medians]
     means = curves.rmean()
     frame["Restricted mean (SE)"] = [
         f"{number_text(mean, 4)} ({number_text(error)}){' *' * is_past}"
@@ -29,9 +41,7 @@ def overview(curves: Curves) -> Blocks:
             means["estimate"], means["std_error"], means["extrapolated"], strict=True
         )
     ]
-    caption = (
-        f"The curves in summary. The mean is up to time {number_text(means['horizon'].max(), 4)}."
-    )
+    caption = f"The curves in summary. The mean is up to time {time_text(means['horizon'].max())}."
     caption += " * The curve ends sooner, and is taken as level from there." * bool(
         means["extrapolated"].any()
     )
@@ -42,7 +52,7 @@ def values(curves: Curves) -> Blocks:
     seen = curves.tidy()["time"]
     ticks = time_ticks((min(0, seen.min()), seen.max()))
     found = curves.at(list(ticks[1:] if len(ticks) > 1 else [seen.max()]))
-    frame = _keys(curves, found).assign(Time=[f"{time:.10g}" for time in found["time"]])
+    frame = _keys(curves, found).assign(Time=found["time"].map(time_text))
     if has_own_rows(curves):
         frame["At risk"] = found["n_risk"]
     name = "Probability" if curves.states else "Survival"
@@ -71,4 +81,4 @@ def _level(curves: Curves) -> str:
 
 
 def _intervals(rows: pd.DataFrame) -> list[str]:
-    return [interval_text(*row) for row in rows[["estimate", "conf_low", "conf_high"]].to_numpy()]
+    return [interval_text(*row) for row in rows[VALUES].to_numpy()]

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pybridge.bridge import call
 from pybridge.models import CoxFit, Fit, SurvregFit
 from pybridge.report.curve_facts import observed_curves, outcome_type
 from pybridge.report.effects import BASIS, effects_of, factors_of
@@ -15,14 +16,21 @@ READINGS = {
     "Time ratio": "A time ratio above 1 means later events.",
     "Coefficient": "A coefficient is a shift in the outcome.",
 }
+INTERACTIONS = (
+    " A term that also interacts has its effect where the other is zero, or at its reference level."
+)
 
 
 def model_name(fit: Fit) -> str:
     if isinstance(fit, SurvregFit):
-        return f"Parametric survival model ({fit.dist})"
+        return f"Parametric survival model ({distribution_name(fit)})"
     return (
         "Multi-state Cox model" if getattr(fit, "states", ()) else "Cox proportional hazards model"
     )
+
+
+def distribution_name(fit: SurvregFit) -> str:
+    return fit.dist.title() if fit.dist in ("weibull", "rayleigh", "gaussian") else fit.dist
 
 
 def estimates(fit: Fit) -> Blocks:
@@ -35,6 +43,11 @@ def estimates(fit: Fit) -> Blocks:
     effects = effects_of(fit)
     if len(effects.rows):
         reading = f"{READINGS[effects.measure]} That of a numeric term is for one unit."
+        if (
+            not getattr(fit, "states", ())
+            and call("has_interaction", fit.specification.r_object).item()
+        ):
+            reading += INTERACTIONS
         yield picture(f"{effects.measure}s with 95% Wald intervals. {reading}", plot_forest(fit))
     if len(fit.estimates.terms):
         yield table("The coefficients, with Wald tests.", _coefficients(fit, effects.measure))

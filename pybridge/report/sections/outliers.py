@@ -19,7 +19,11 @@ MOST_COLUMNS = 8
 def outlier_test(flags: Flags) -> Blocks:
     found = flags.test
     count, least = len(found.flagged), p_clause(found.table["p_adjusted"].min())
-    verdict = f"The test flags {counted(count, 'row')}" if count else "The test flags no row"
+    verdict = (
+        f"The outlier test flags {counted(count, 'row')}"
+        if count
+        else "The outlier test flags no row"
+    )
     yield Text(f"{verdict}, at a family-wise error of {percent(found.alpha)}.", "finding")
     yield Text(
         "Each row is tested for an event too early or a survival too long, against a robust fit in "

@@ -27,13 +27,13 @@ def comparison(result: CoxFit | SurvregFit | Curves, wanted: bool | None) -> Blo
         for r in found.comparisons
     ]
     distinct = list(dict.fromkeys(filter(None, remarks)))
-    compared = len(rows) - counts["unsupported"]
-    if not compared:
+    if counts["unsupported"] == len(rows):
         yield Text(" ".join(["Nothing was compared.", *distinct]), "note")
         return
+    tally = f"agree: {counts['agrees']}; differ for a known reason: {counts['explained']}"
+    verdict = "no difference" if found.passed else counted(counts["differs"], "difference")
     yield Text(
-        f"Of {counted(compared, 'comparison')} with R, {counts['agrees']} agree, "
-        f"{counts['explained']} differ for a known reason, and {counts['differs']} for none.",
+        f"Refitting in other libraries leaves {verdict} unexplained ({tally}).",
         "finding" if found.passed else "warning",
     )
     peers = ", ".join(f"{name} {version}" for name, version in found.peer_versions.items())
@@ -53,5 +53,5 @@ def comparison(result: CoxFit | SurvregFit | Curves, wanted: bool | None) -> Blo
 
 
 def _cell(verdict: str, difference: float, remark: int | None) -> str:
-    size = "" if math.isnan(difference) else f" ({difference:.0e})"
+    size = "" if math.isnan(difference) else f" ({difference:.2g})"
     return verdict + size + (f" [{remark}]" if remark else "")
