@@ -6,21 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.models import Curves
 from pybridge.models.estimates import Floats
 from pybridge.models.fit import checked_times
-from pybridge.report.curve_facts import VALUES, has_own_rows, log_rank_of, on_scale, steps_of
+from pybridge.report.curve_facts import has_own_rows, log_rank_of, on_scale, steps_of
 from pybridge.report.numerals import p_clause
 from pybridge.report.plots.panels import SINGLE, Names, chosen, make_room, one_panel, require
-from pybridge.report.plots.points import distinct_points
 from pybridge.report.plots.ratio_axis import plain_log_ticks
 from pybridge.report.plots.risk_table import RiskTable
+from pybridge.report.plots.steps import draw_steps
 from pybridge.report.plots.style import (
-    BAND,
     BLUE,
     COLOURS,
     DASHES,
@@ -31,6 +28,7 @@ from pybridge.report.plots.style import (
     name_axes,
     wrapped,
 )
+from pybridge.report.plots.time_axis import time_limits, time_ticks
 
 Line = tuple[str, pd.DataFrame, dict[str, Any]]
 SCALES = {
@@ -40,7 +38,6 @@ SCALES = {
     "cloglog": "log(−log survival)",
 }
 MOST_BANDS, MOST_TABLE_ROWS, MOST_INSIDE = 4, 12, 4
-STEP_CELLS, MARK_CELLS = 700, 150
 
 
 @strict_arguments
@@ -70,7 +67,7 @@ def plot_curves(
     _check_options(curves, fun, states, median)
     steps = _wanted_steps(curves, fun or "survival", states)
     names = _curve_names(steps, labels)
-    limits = _time_limits(steps, xlim, times, is_log=fun == "cloglog")
+    limits = time_limits(steps, xlim, times, is_log=fun == "cloglog")
     lines = _lines(steps, names)
     ticks = time_ticks(limits) if times is None else np.unique(checked_times(times))
     if risk_table is None:
@@ -155,28 +152,6 @@ def _row_colours(lines: list[Line], count: int) -> list[str | None]:
     return [each.pop() if len(each) == 1 and count > 1 else None for each in colours]
 
 
-def _time_limits(steps: pd.DataFrame, xlim: Any, times: Any, is_log: bool) -> tuple[float, float]:
-    if xlim is not None:
-        given = np.ravel(xlim)
-        is_pair = given.shape == (2,) and given.dtype.kind in "iuf" and np.isfinite(given).all()
-        if not is_pair or given[0] >= given[1] or (is_log and given[0] <= 0):
-            raise OptionError("`xlim` takes two increasing times, positive ones on a log axis.")
-        return float(given[0]), float(given[1])
-    shown = steps["time"][steps["estimate"].notna()].to_numpy()
-    shown = np.append(shown, [] if times is None else checked_times(times))
-    shown = shown[shown > 0] if is_log else shown
-    if not len(shown):
-        raise OptionError("No point of these curves can be drawn on this scale.")
-    return shown.min(), shown.max() if np.ptp(shown) else shown.max() + 1
-
-
-def time_ticks(limits: tuple[float, float]) -> Floats:
-    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(*limits))
-    # Rounded, since 3 × 0.1 is later than an event at 0.3.
-    ticks = np.array([float(f"{tick:.12g}") for tick in ticks])
-    return ticks[(ticks >= limits[0]) & (ticks <= limits[1])]
-
-
 def _figure_size(legend: list[str], table: RiskTable | None) -> tuple[float, float]:
     lines = [line for label in legend for line in wrapped(label, 36).split("\n")]
     width = SINGLE[0] + (0.3 + 0.065 * max(map(len, lines)) if lines else 0)
@@ -188,39 +163,6 @@ def _wants_bands(steps: pd.DataFrame, conf_int: bool | None, is_legible: bool) -
     if conf_int and not has_intervals:
         raise OptionError("These curves have no confidence intervals.")
     return has_intervals and is_legible if conf_int is None else conf_int
-
-
-def draw_steps(
-    ax: Axes,
-    steps: pd.DataFrame,
-    look: dict[str, Any],
-    limits: tuple[float, float],
-    band: bool = False,
-    marks: bool = False,
-) -> Line2D:
-    """One curve, from the columns of `Curves.tidy`."""
-    time, value = steps["time"].to_numpy(), steps["estimate"].to_numpy()
-    # One step on each side of the limits is enough to reach them.
-    first = max(int(np.searchsorted(time, limits[0])) - 1, 0)
-    last = min(int(np.searchsorted(time, limits[1], side="right")), len(time) - 1)
-    across = np.log(np.maximum(time, limits[0])) if ax.get_xscale() == "log" else time
-    inside = slice(first, last + 1)
-    # A censoring alone changes nothing, unless the intervals are of the modified kind.
-    levels = steps[VALUES].fillna(0).to_numpy()[inside]
-    moves = first + np.flatnonzero(np.diff(levels, axis=0, prepend=np.inf).any(axis=1))
-    kept = np.union1d(moves[distinct_points(across[moves], value[moves], cells=STEP_CELLS)], last)
-    line = ax.plot(time[kept], value[kept], drawstyle="steps-post", **{"linewidth": 1.6, **look})[0]
-    if band:
-        # Both ends of each step, so that one before a missing limit keeps its band.
-        low, high = (
-            steps[name].to_numpy()[kept].repeat(2)[:-1] for name in ("conf_low", "conf_high")
-        )
-        ax.fill_between(time[kept].repeat(2)[1:], low, high, color=look["color"], **BAND)
-    if marks:
-        censored = np.flatnonzero(steps["n_censor"].to_numpy()[inside] > 0) + first
-        censored = censored[distinct_points(across[censored], cells=MARK_CELLS)]
-        ax.plot(time[censored], value[censored], "|", color=look["color"], ms=5, mew=0.8)
-    return line
 
 
 def _state_scale(steps: pd.DataFrame) -> str:

@@ -7,7 +7,7 @@ from pybridge.report.curve_facts import VALUES, has_own_rows, log_rank_of
 from pybridge.report.numerals import interval_text, number_text, p_clause, percent, time_text
 from pybridge.report.page import Blocks, Text, picture, table
 from pybridge.report.plots import plot_curves
-from pybridge.report.plots.curves import time_ticks
+from pybridge.report.plots.time_axis import time_ticks
 
 MOST_LINES = 60
 

@@ -1,0 +1,33 @@
+"""The range and the ticks of the time axis."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from pybridge.errors import OptionError
+from pybridge.models.estimates import Floats
+from pybridge.models.fit import checked_times
+
+
+def time_limits(steps: pd.DataFrame, xlim: Any, times: Any, is_log: bool) -> tuple[float, float]:
+    if xlim is not None:
+        given = np.ravel(xlim)
+        is_pair = given.shape == (2,) and given.dtype.kind in "iuf" and np.isfinite(given).all()
+        if not is_pair or given[0] >= given[1] or (is_log and given[0] <= 0):
+            raise OptionError("`xlim` takes two increasing times, positive ones on a log axis.")
+        return float(given[0]), float(given[1])
+    shown = steps["time"][steps["estimate"].notna()].to_numpy()
+    shown = np.append(shown, [] if times is None else checked_times(times))
+    shown = shown[shown > 0] if is_log else shown
+    if not len(shown):
+        raise OptionError("No point of these curves can be drawn on this scale.")
+    return shown.min(), shown.max() if np.ptp(shown) else shown.max() + 1
+
+
+def time_ticks(limits: tuple[float, float]) -> Floats:
+    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(*limits))
+    # Rounded, since 3 × 0.1 is later than an event at 0.3.
+    ticks = np.array([float(f"{tick:.12g}") for tick in ticks])
+    return ticks[(ticks >= limits[0]) & (ticks <= limits[1])]
