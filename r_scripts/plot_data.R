@@ -12,7 +12,8 @@ observed_events <- function(fit) {
 factor_levels <- function(model) {
   terms <- attr(model$frame, "terms")
   variables <- rownames(attr(terms, "factors"))
-  alone <- setdiff(which(variables %in% attr(terms, "term.labels")), unlist(attr(terms, "specials")))
+  specials <- unlist(attr(terms, "specials"))
+  alone <- setdiff(which(variables %in% attr(terms, "term.labels")), specials)
   y <- unclass(model$y)
   found <- lapply(stats::setNames(alone, variables[alone]), function(position) {
     x <- kept(model, model$frame[[position]])
@@ -34,7 +35,7 @@ schoenfeld_smooths <- function(x, y, variances, df) {
     if (length(unique(x[!is.na(y[, k])])) < df) {
       return(NULL)
     }
-    test <- list(x = x, y = y[, k, drop = FALSE], var = matrix(variances[k]), transform = "identity")
+    test <- list(x = x, y = cbind(y[, k]), var = matrix(variances[k]), transform = "identity")
     # Tied times can put two knots in one place, and survival then warns and gives no smooth.
     smooth <- tryCatch(
       plot(structure(test, class = "cox.zph"), df = df, plot = FALSE),

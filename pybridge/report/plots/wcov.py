@@ -12,7 +12,6 @@ from pybridge.report.plots.points import draw_cloud
 from pybridge.report.plots.ratio_axis import plain_log_ticks
 from pybridge.report.plots.style import COLOURS, GREY, GUIDE, name_axes
 from pybridge.weight_covariate import WCov
-from pybridge.weight_covariate.clustering import memberships
 
 KINDS = {"both": ("clusters", "weights"), "clusters": ("clusters",), "weights": ("weights",)}
 MARKERS = "o^sDv"
@@ -39,13 +38,13 @@ def plot_wcov(w: WCov, kind: str = "both", *, ax: Panels = None, term: str | Non
 
 
 def _draw_clusters(ax: Axes, w: WCov, term: str | None) -> None:
-    events, units = w._sample.take(w._sample.event), w._weighting.units
     centers, terms = w.centers.to_numpy(), list(w.centers.columns[1:])
-    points = np.column_stack([events.time, events.x])
-    cluster = memberships(points / units, centers / units, w.method.m).argmax(axis=0)
-    column = 1 + int(
-        (centers / units)[:, 1:].std(axis=0).argmax() if term is None else terms.index(term)
-    )
+    is_event = (w.event == 1).to_numpy()
+    design = w.standard.model_matrix().to_numpy()[is_event[w.rows.used], -len(terms) :]
+    points = np.column_stack([w.time.to_numpy()[is_event], design])
+    cluster = w.memberships.to_numpy()[is_event].argmax(axis=1)
+    parting = centers[:, 1:].std(axis=0) / np.where(np.ptp(design, axis=0), design.std(axis=0), 1)
+    column = 1 + (int(parting.argmax()) if term is None else terms.index(term))
     for number in range(w.clusters):
         rows = points[cluster == number]
         look = {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
