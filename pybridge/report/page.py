@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from pybridge.errors import PybridgeError, PybridgeWarning, warn
 from pybridge.files import written_whole
 from pybridge.report.numerals import number_text
-from pybridge.report.plots.panels import Panels, figure_of, off_screen
+from pybridge.report.plots.panels import Panels, PartlyDrawnWarning, figure_of, off_screen
 from pybridge.report.plots.style import temporarily
 
 PAGE_SUFFIXES = (".html", ".htm")
@@ -101,8 +101,11 @@ def section(title: str, *parts: Callable[[], Iterable[Block]]) -> Section:
             except Exception as error:
                 faults.append(f"This part failed. {type(error).__name__}: {error}")
                 blocks.append(Text(faults[-1], "warning"))
-    ours = (str(each.message) for each in caught if issubclass(each.category, PybridgeWarning))
-    blocks += [Text(f"Warning: {message}", "warning") for message in dict.fromkeys(ours)]
+    for each in caught:
+        if each.category is PartlyDrawnWarning:
+            blocks.append(Text(str(each.message).splitlines()[0], "note"))
+        elif issubclass(each.category, PybridgeWarning):
+            blocks.append(Text(f"Warning: {each.message}", "warning"))
     for fault in faults:
         warn(f"{title}: {fault}", PybridgeWarning)
     return Section(title, tuple(dict.fromkeys(blocks)))

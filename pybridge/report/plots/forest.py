@@ -97,7 +97,7 @@ def _draw_intervals(ax: Axes, rows: pd.DataFrame, effects: Effects) -> None:
 def _write_names(ax: Axes, rows: pd.DataFrame, names: list[str], width: float) -> None:
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0, pad=width + GAP / 2)
-    ax.set_yticks(rows["y"], names, ha="left", multialignment="left", **as_text())
+    ax.set_yticks(rows["y"], names, ha="left", multialignment="left", **as_text(*names))
     for label, kind in zip(ax.get_yticklabels(), rows["kind"], strict=True):
         label.set_fontweight("normal" if kind in LEVELS else "bold")
 

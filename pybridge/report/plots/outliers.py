@@ -49,7 +49,8 @@ def plot_outliers(
     name_axes(ax, "Time", "Evidence: −log₁₀ p, before adjustment")
     ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):.10g}"))
     ax.margins(y=0.1)
-    for direction, height, side in zip(DIRECTIONS, (0, 1), ("bottom", "top"), strict=True):
+    pointers = f"← {DIRECTIONS[0]}", f"{DIRECTIONS[1]} →"
+    for direction, height, side in zip(pointers, (0, 1), ("bottom", "top"), strict=True):
         place: dict[str, Any] = {"transform": ax.transAxes, "rotation": 90, "va": side}
         ax.text(1.01, height, direction, color=DARK, fontsize="small", fontstyle="italic", **place)
     verdict = f"{counted(flagged.sum(), 'row')} flagged" if flagged.any() else "No row is flagged"
@@ -83,7 +84,7 @@ def plot_refit(found: Outliers, *, ax: Axes | None = None, terms: Names = None) 
         ax.hlines(y, low, high, color=colour, linewidth=1.4)
         handles += ax.plot(table["estimate"].to_numpy(), y, marker, color=colour, markersize=5)
     ax.axvline(1, **GUIDE)
-    ax.set_yticks(range(len(names)), labels, **as_text())
+    ax.set_yticks(range(len(names)), labels, **as_text(*labels))
     ax.set_ylim(len(names) - 0.4, -0.6)
     plain_log_ticks(ax.xaxis)
     name_axes(ax, "Hazard ratio (95% CI)")

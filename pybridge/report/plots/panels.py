@@ -25,6 +25,10 @@ USUAL_MARGINS = np.array([[40, 20], [10, 20]])  # in points: left and below, rig
 _is_off_screen = ContextVar("is_off_screen", default=False)
 
 
+class PartlyDrawnWarning(PybridgeWarning):
+    """A plot leaves some terms out. The first line says so, and the second how to choose."""
+
+
 @contextmanager
 def off_screen() -> Iterator[None]:
     """Within this block, new figures stay out of pyplot: they can be saved, and never show."""
@@ -115,7 +119,7 @@ def chosen(
     if wanted is None:
         if len(available) > most:
             message = f"Only the first {most} of {len(available):,} {argument} are drawn."
-            warn(f"{message} Choose others with `{argument}=`.", PybridgeWarning)
+            warn(f"{message}\nChoose others with `{argument}=`.", PartlyDrawnWarning)
         return list(range(min(len(available), most)))
     names = [wanted] if isinstance(wanted, str) else list(wanted)
     for name in names or [""]:

@@ -35,7 +35,7 @@ def round_ratios(low: float, high: float) -> list[float]:
         ticks = MaxNLocator(MOST_TICKS - 1, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
         return [float(tick) for tick in ticks if low <= tick <= high]
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for multiples in (1, 2, 5), (1, 3):
+    for multiples in (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3):
         ticks = [m * 10.0**p for p in powers for m in multiples if low <= m * 10.0**p <= high]
         if len(ticks) <= MOST_TICKS:
             return ticks

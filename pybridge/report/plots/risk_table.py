@@ -63,5 +63,5 @@ def _write(
     anchor = ax.transAxes if time is None else ax.get_xaxis_transform()
     ax.annotate(
         text, (time or 0, 1e-9), offset, xycoords=anchor, textcoords="offset points",
-        va="top", fontsize="small", **as_text(), **style,
+        va="top", fontsize="small", **as_text(text), **style,
     )  # fmt: skip

@@ -21,10 +21,11 @@ DASHES = ("-", "--", ":", "-.")
 DISTINCT_LINES = len(COLOURS) * len(DASHES)
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 1.5}
 BAND: dict[str, Any] = {"alpha": 0.16, "linewidth": 0}
-# matplotlib's own font has no Chinese, Japanese, Korean or Indic letters.
+# matplotlib's own font has no Chinese, Japanese or Korean letters.
+FIRST_WIDE_CHARACTER = "\u2e80"
 WIDE_FONTS = (
     "Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Hiragino Sans", "Yu Gothic",
-    "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "WenQuanYi Zen Hei", "Droid Sans Fallback",
+    "Microsoft YaHei", "Malgun Gothic", "WenQuanYi Zen Hei", "Droid Sans Fallback",
 )  # fmt: skip
 
 
@@ -55,13 +56,15 @@ def _installed_wide_fonts() -> list[str]:
     return [name for name in WIDE_FONTS if name in installed]
 
 
-def _families() -> list[str]:
-    return [*matplotlib.rcParams["font.family"], *_installed_wide_fonts()]
+def _families(text: str) -> list[str]:
+    # Only where needed: matplotlib complains of each listed font that has no bold face.
+    is_wide = max(text, default="") >= FIRST_WIDE_CHARACTER
+    return [*matplotlib.rcParams["font.family"], *(_installed_wide_fonts() if is_wide else [])]
 
 
-def as_text() -> dict[str, Any]:
+def as_text(*texts: str) -> dict[str, Any]:
     """Text properties under which a name from the data is neither mathematics nor TeX."""
-    return {"parse_math": False, "usetex": False, "fontfamily": _families()}
+    return {"parse_math": False, "usetex": False, "fontfamily": _families("".join(texts))}
 
 
 def wrapped(name: object, width: int) -> str:
@@ -76,16 +79,16 @@ def small_size() -> float:
 
 def text_width(text: str, weight: str = "normal") -> float:
     """In points, at the small size."""
-    font = FontProperties(family=_families(), size="small", weight=weight)
+    font = FontProperties(family=_families(text), size="small", weight=weight)
     measure = text_to_path.get_text_width_height_descent
     return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
 
 
 def name_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
-    ax.set_xlabel(wrapped(x, 70), **as_text())
-    ax.set_ylabel(wrapped(y, 40), **as_text())
+    ax.set_xlabel(wrapped(x, 70), **as_text(x))
+    ax.set_ylabel(wrapped(y, 40), **as_text(y))
     if title:
-        ax.set_title(wrapped(title, 36), loc="left", fontsize="medium", **as_text())
+        ax.set_title(wrapped(title, 36), loc="left", fontsize="medium", **as_text(title))
 
 
 def add_legend(
@@ -104,7 +107,7 @@ def add_legend(
         handles, ["label"] * len(labels), frameon=False, fontsize="small", **{**place, **options}
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=wrapped(label, 36), **as_text())
+        text.set(text=wrapped(label, 36), **as_text(label))
 
 
 def share_legend(axes: Sequence[Axes], is_own_figure: bool) -> None:
@@ -116,7 +119,7 @@ def share_legend(axes: Sequence[Axes], is_own_figure: bool) -> None:
     if entries and is_own_figure:
         place: Any = "outside lower center"
         columns = min(
-            len(entries), max(2, int(axes[0].figure.bbox.width / axes[0].figure.dpi / 2.2))
+            len(entries), max(2, int(axes[0].figure.bbox.width / axes[0].figure.dpi / 2.1))
         )
         axes[0].figure.legend(
             entries.values(),
