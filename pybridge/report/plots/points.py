@@ -62,7 +62,8 @@ def label_points(ax: Axes, x: Any, y: Any, labels: Sequence[str]) -> None:
         leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0, "shrinkB": 2}
         ax.annotate(
             text, point, tuple(offset), textcoords="offset points", ha="center", va="center",
-            fontsize="small", in_layout=False, arrowprops=leader if is_far else None, **as_text(text),
+            fontsize="small", in_layout=False, arrowprops=leader if is_far else None,
+            **as_text(text),
         )  # fmt: skip
 
 

@@ -22,10 +22,7 @@ def comparison(result: CoxFit | SurvregFit | Curves, wanted: bool | None) -> Blo
         return
     found = verify(result)
     counts, rows = found.counts, found.table
-    remarks = [
-        " ".join(filter(None, [r.cause, r.setting and f"To agree: {r.setting}."]))
-        for r in found.comparisons
-    ]
+    remarks = [row.remark for row in found.comparisons]
     distinct = list(dict.fromkeys(filter(None, remarks)))
     if counts["unsupported"] == len(rows):
         yield Text(" ".join(["Nothing was compared.", *distinct]), "note")
