@@ -114,13 +114,16 @@ printout <- function(object, ...) {
 
 summary_text <- function(fit) printout(summary(fit))
 
-concordance_of_fit <- function(fit) {
-  if (inherits(fit, "coxph")) {
-    return(unname(fit$concordance[c("concordance", "std")]))
+transition_coefficients <- function(fit) {
+  if (!inherits(fit, "coxphms")) option_error("Only a multi-state model has transitions.")
+  stats::coef(fit, matrix = TRUE)
+}
+
+frailties_of <- function(fit, model) {
+  if (is.null(fit$frail)) {
+    option_error("This fit has no sparse frailty term. With few groups, they are among fit.coef.")
   }
-  if (!identical(attr(fit$y, "type"), "right")) {
-    return(c(NA_real_, NA_real_))
-  }
-  found <- survival::concordance(fit)
-  c(found$concordance, sqrt(found$var))
+  term <- Find(is_frailty, right_variables(model))
+  groups <- factor(evaluate_in(term[[2]], model$data))
+  list(values = fit$frail, groups = levels(droplevels(kept(model, groups))))
 }

@@ -52,9 +52,8 @@ def column_to_r(column: "pd.Series[Any]", name: str) -> Vector | Call:
         plain = column.array.__arrow_array__().to_pandas()
         return column_to_r(plain, name)
     if dtype.kind in "biuf":
-        values = column.to_numpy(
-            dtype=dtype.numpy_dtype, na_value=False if dtype.kind == "b" else 0
-        )  # type: ignore[union-attr]
+        plain_dtype = dtype.numpy_dtype  # type: ignore[union-attr]
+        values = column.to_numpy(plain_dtype, na_value=False if dtype.kind == "b" else 0)
         return numbers_to_r(values, name, column.isna().to_numpy())
     if dtype.kind in "mM":
         return _times(column)

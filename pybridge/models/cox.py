@@ -8,8 +8,9 @@ import pandas as pd
 
 from pybridge.bridge import call
 from pybridge.errors import OptionError, check_choice, strict_arguments
-from pybridge.models.fit import Fit, PerRow
+from pybridge.models.fit import Fit
 from pybridge.models.fitting import run_fit
+from pybridge.models.per_row import PerRow
 from pybridge.models.specification import Formula, specify
 
 TIES = ("efron", "breslow", "exact")

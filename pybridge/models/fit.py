@@ -15,10 +15,11 @@ from pybridge.errors import DataError, OptionError, strict_arguments
 from pybridge.models.display import Printout
 from pybridge.models.estimates import Contrasts, Estimates, chi_square_p
 from pybridge.models.export import save_rds, save_script
+from pybridge.models.per_row import PerRow, for_input_rows, labelled, with_standard_errors
 from pybridge.models.result import Result
 from pybridge.models.specification import Formula, Specification, r_options, take_columns
 
-PerRow = Any  # a Series where R gives a vector, and a DataFrame where it gives a matrix
+BY_PARAMETER = ("score", "schoenfeld", "scaledsch", "dfbeta", "dfbetas")
 DATA_OPTIONS = ("weights", "subset", "cluster", "id", "istate")
 
 
@@ -125,7 +126,7 @@ class Fit(Result):
         """
         data, residuals = self.data, self.residuals()
         found = call("fitted_values", self.r_object, self.specification.r_object)
-        fitted = self._per_row(found["fit"], "lp")
+        fitted = for_input_rows(found["fit"], self.rows, "lp")
         if isinstance(fitted, pd.DataFrame):
             blocks = [
                 data.assign(
@@ -223,52 +224,23 @@ class Fit(Result):
 
     def _residuals(self, type: str, **options: Any) -> PerRow:
         found = call("residuals_of", self.r_object, type, r_options(options))
+        columns = self.estimates.terms if type in BY_PARAMETER else None
         if found["times"] is not None:
-            return self._labelled(found["values"], pd.Index(found["times"], name="time"), type)
-        return self._per_row(found["values"], type)
+            return labelled(found["values"], pd.Index(found["times"], name="time"), type, columns)
+        return for_input_rows(found["values"], self.rows, type, columns)
 
     def _predictions(
         self, rows: pd.DataFrame | None, type: str, se_fit: bool, **options: Any
     ) -> PerRow:
-        model = self.specification.r_object
-        request = Call(
-            "predictions_of", self.r_object, model, rows, type, se_fit, r_options(options)
-        )
-        found = evaluate(request, None if rows is None else rows.index).value
-        parts = {
-            name.replace(".", "_"): self._per_row(values, type)
-            if rows is None
-            else self._labelled(values, rows.index, type)
-            for name, values in found.items()
-        }
-        if not se_fit:
-            return parts["fit"]
-        # By position, since an index with duplicates cannot be aligned.
-        joined = pd.concat(
-            {name: part.reset_index(drop=True) for name, part in parts.items()}, axis=1
-        )
-        return joined.set_axis(parts["fit"].index)
-
-    def _per_row(self, values: Any, name: str) -> PerRow:
-        if len(values) != self.n:
-            raise OptionError(
-                f"survival gives {len(values):,} {name} values for this model's {self.n:,} rows, "
-                "so they cannot be matched. pb.r() gives R's own result."
-            )
-        spread = self.rows.spread(values)
-        if isinstance(values, pd.DataFrame):
-            return pd.DataFrame(spread, index=self.rows.index, columns=values.columns, copy=False)
-        return self._labelled(spread, self.rows.index, name)
-
-    def _labelled(self, values: Any, index: "pd.Index[Any]", name: str) -> PerRow:
-        if isinstance(values, pd.DataFrame):
-            return values.set_axis(index)
-        if values.ndim == 1 and name not in BY_PARAMETER:
-            return pd.Series(values, index=index, name=name, copy=False)
-        columns = list(self.estimates.terms) if name in BY_PARAMETER else None
-        return pd.DataFrame(
-            values.reshape(len(index), -1), index=index, columns=columns, copy=False
-        )
+        arguments = self.r_object, self.specification.r_object, rows, type, se_fit
+        request = Call("predictions_of", *arguments, r_options(options))
+        if rows is None:
+            found = evaluate(request).value
+            parts = [for_input_rows(values, self.rows, type) for values in found.values()]
+        else:
+            found = evaluate(request, rows.index).value
+            parts = [labelled(values, rows.index, type) for values in found.values()]
+        return with_standard_errors(*parts) if se_fit else parts[0]
 
     def _caveats(self) -> list[str]:
         aliased = ", ".join(self.aliased)
@@ -281,10 +253,6 @@ class Fit(Result):
             line += f"; likelihood ratio {statistic:.2f} on {df:.4g} df, p = {p_value:.3g}"
         robust = ["Standard errors are robust."] if self.robust else []
         return [line + ".", *robust, *self._caveats()]
-
-
-# Residuals with a column for each parameter. R makes a vector of one column; a frame stays a frame.
-BY_PARAMETER = {"score", "schoenfeld", "scaledsch", "dfbeta", "dfbetas"}
 
 
 def _augmented(fitted: PerRow, se_fit: Any, residuals: PerRow) -> dict[str, Any]:

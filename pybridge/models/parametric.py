@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pybridge.errors import OptionError, check_choice, strict_arguments
-from pybridge.models.fit import Fit, PerRow
+from pybridge.models.fit import Fit
 from pybridge.models.fitting import run_fit
+from pybridge.models.per_row import PerRow
 from pybridge.models.specification import Purpose, specify
 from pybridge.models.weibull_hazards import WeibullHazards, as_hazards
 

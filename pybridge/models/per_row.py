@@ -1,0 +1,44 @@
+"""R's residuals and predictions, under the labels of their rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from pybridge.errors import OptionError
+from pybridge.models.specification import Rows
+
+PerRow = Any  # a Series where R gives a vector, and a DataFrame where it gives a matrix
+
+
+def labelled(
+    values: Any, index: "pd.Index[Any]", name: str, columns: Sequence[str] | None = None
+) -> PerRow:
+    """With `columns` the result is a frame, though R makes a vector of a single column."""
+    if isinstance(values, pd.DataFrame):
+        return values.set_axis(index)
+    if values.ndim == 1 and columns is None:
+        return pd.Series(values, index=index, name=name, copy=False)
+    names = None if columns is None else list(columns)
+    return pd.DataFrame(values.reshape(len(index), -1), index=index, columns=names, copy=False)
+
+
+def for_input_rows(
+    values: Any, rows: Rows, name: str, columns: Sequence[str] | None = None
+) -> PerRow:
+    """Values of the rows that a fit used, with NaN for the input's other rows."""
+    if len(values) != rows.count:
+        raise OptionError(
+            f"survival gives {len(values):,} {name} values for this model's {rows.count:,} rows, "
+            "so they cannot be matched. pb.r() gives R's own result."
+        )
+    if isinstance(values, pd.DataFrame):
+        columns = list(values.columns)
+    return labelled(rows.spread(values), rows.index, name, columns)
+
+
+def with_standard_errors(fit: PerRow, se_fit: PerRow) -> pd.DataFrame:
+    """Joined by position, since an index with duplicates cannot be aligned."""
+    parts = {"fit": fit.reset_index(drop=True), "se_fit": se_fit.reset_index(drop=True)}
+    joined: pd.DataFrame = pd.concat(parts, axis=1).set_axis(fit.index)
+    return joined

@@ -1,0 +1,129 @@
+# A set of curves (see curves.R) as tables. `key` is the row of curve_keys().
+
+# `parts` is a survfit object or its summary, and `lengths` the number of times in each stratum.
+long_table <- function(parts, fit, lengths) {
+  times <- length(parts$time)
+  columns <- columns_of(fit)
+  is_multi <- !is.null(fit$states)
+  size <- times * columns * max(1, length(fit$states))
+  values <- function(x) if (is.null(x)) rep(NA_real_, size) else rep_len(as.numeric(x), size)
+  counts <- function(x) {
+    values(if (is_multi && is.matrix(x)) x[rep(seq_len(times), columns), ] else x)
+  }
+  table <- list(
+    key = rep(rep(seq_along(lengths), lengths), size / times) +
+      rep(length(lengths) * (seq_len(size / times) - 1L), each = times),
+    time = values(parts$time), n_risk = counts(parts$n.risk), n_event = counts(parts$n.event),
+    n_censor = counts(parts$n.censor),
+    estimate = values(if (is_multi) parts$pstate else parts$surv),
+    std_error = values(parts$std.err), conf_low = values(parts$lower),
+    conf_high = values(parts$upper), cumhaz = values(if (!is_multi) parts$cumhaz),
+    cumhaz_std_error = values(if (!is_multi) parts$std.chaz)
+  )
+  list2DF(table)
+}
+
+stratum_lengths <- function(fit) if (is.null(fit$strata)) length(fit$time) else unname(fit$strata)
+
+curve_table <- function(curves) {
+  fit <- curves$fit
+  table <- long_table(fit, fit, stratum_lengths(fit))
+  # R stores the standard error of log S where its summary shows that of S.
+  is_of_log <- is.null(fit$states) && !isFALSE(fit$logse)
+  if (is_of_log) table$std_error <- table$std_error * table$estimate
+  table
+}
+
+curve_values_at <- function(curves, times) {
+  fit <- curves$fit
+  lengths <- stratum_lengths(fit)
+  parts <- summary(fit, times = times, extend = TRUE, rmean = "none")
+  table <- long_table(parts, fit, rep(length(times), length(lengths)))
+  stratum <- (table$key - 1) %% length(lengths) + 1
+  # Past its last time a curve is known only if it has reached zero.
+  table$estimable <- table$time <= fit$time[cumsum(lengths)][stratum] |
+    is.null(fit$states) & table$estimate %in% 0
+  estimates <- c("estimate", "std_error", "conf_low", "conf_high", "cumhaz", "cumhaz_std_error")
+  table[!table$estimable, estimates] <- NA
+  if (has_entry_times(curves$model)) table$n_risk <- entered_at_risk(curves, times)
+  table
+}
+
+# R's summary takes the count at the next listed time, which includes those yet to enter.
+entered_at_risk <- function(curves, times) {
+  if (curves$grouping == "paths" || is.null(curves$model$frame)) {
+    return(NA_real_)
+  }
+  model <- curves$model
+  fit <- curves$fit
+  y <- unclass(with_ties_mended(model$y))
+  weights <- weights_of(model)
+  groups <- if (curves$grouping == "curves") curve_groups(model) else strata_of(model)
+  strata <- if (isTRUE(curves$strata_are_rows)) curves$row_strata else names(fit$strata)
+  states <- if (!is.null(fit$states)) as.character(current_states(model))
+  keys <- curve_keys(curves)
+  stratum <- rep_len(seq_len(max(1, length(fit$strata))), nrow(keys))
+  unlist(lapply(seq_len(nrow(keys)), function(k) {
+    rows <- if (is.null(groups) || is.null(strata)) TRUE else groups == strata[stratum[k]]
+    if (!is.null(states)) rows <- rows & states == keys$state[k]
+    weight_before <- function(ends, inclusive = FALSE) {
+      sorted <- order(ends[rows])
+      passed <- findInterval(times, ends[rows][sorted], left.open = !inclusive)
+      c(0, cumsum(weights[rows][sorted]))[passed + 1]
+    }
+    entered <- ifelse(times == min(y[, 1]), weight_before(y[, 1], TRUE), weight_before(y[, 1]))
+    zapsmall(entered - weight_before(y[, 2]), 12)
+  }))
+}
+
+current_states <- function(model) {
+  rows <- list(y = model$y, subject = kept(model, model$frame[["(id)"]]))
+  rows$state <- kept(model, model$frame[["(istate)"]])
+  arguments <- list(y ~ 1, rows, id = quote(subject))
+  if (!is.null(rows$state)) arguments$istate <- quote(state)
+  do.call(survival::survcheck, arguments)$istate
+}
+
+# Arrays with a row for each curve, in the order of curve_keys().
+curve_quantiles <- function(curves, probs) {
+  if (!is.null(curves$fit$states)) {
+    option_error("Quantiles are not defined for multi-state curves. Use .at(times) or .rmean().")
+  }
+  found <- stats::quantile(curves$fit, probs, conf.int = !is.null(curves$fit$lower))
+  lapply(if (is.list(found)) found else list(quantile = found), as.numeric)
+}
+
+# R's table for printing, with a row for each curve.
+mean_table <- function(fit, rmean) {
+  found <- summary(fit, times = max(fit$time), extend = TRUE, rmean = rmean)
+  table <- if (is.matrix(found$table)) found$table else t(found$table)
+  column <- function(...) {
+    position <- stats::na.omit(match(c(...), colnames(table)))
+    if (length(position)) unname(table[, position[1]]) else rep(NA_real_, nrow(table))
+  }
+  list(column = column, keys = seq_len(nrow(table)), horizon = found$rmean.endtime)
+}
+
+curve_overview <- function(curves) {
+  fit <- curves$fit
+  table <- mean_table(fit, "none")
+  data.frame(
+    key = table$keys, n = table$column("records", "n"),
+    n_subjects = rep_len(if (is.null(fit$n.id)) NA_real_ else fit$n.id, length(table$keys)),
+    n_events = table$column("events", "nevent"), median = table$column("median"),
+    conf_low = table$column(paste0(fit$conf.int, "LCL")),
+    conf_high = table$column(paste0(fit$conf.int, "UCL"))
+  )
+}
+
+restricted_means <- function(curves, horizon) {
+  fit <- curves$fit
+  table <- mean_table(fit, horizon)
+  ends <- cumsum(stratum_lengths(fit))
+  horizons <- rep_len(as.numeric(table$horizon), length(table$keys))
+  has_ended <- if (is.null(fit$states)) c(as.matrix(fit$surv)[ends, ]) == 0 else FALSE
+  data.frame(
+    key = table$keys, horizon = horizons, estimate = table$column("rmean"),
+    std_error = table$column("se(rmean)"), extrapolated = horizons > fit$time[ends] & !has_ended
+  )
+}
