@@ -32,13 +32,15 @@ def one_data_set(scenario, model, clusters, replicates, rng):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=500)
+    parser.add_argument("--sets", type=int, default=300)
     parser.add_argument("--replicates", type=int, default=19, help="for each p-value")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
+    parser.add_argument("--design", type=int, choices=range(len(DESIGNS)), help="only this one")
     options = parser.parse_args()
     warnings.simplefilter("ignore", DataWarning)  # failed replicates are counted below
-    for number, shape, model, clusters in DESIGNS:
+    chosen = DESIGNS if options.design is None else [DESIGNS[options.design]]
+    for number, shape, model, clusters in chosen:
         scenario = Scenario.paper(number, shape=shape)
         task = partial(one_data_set, scenario, model, clusters, options.replicates)
         found = run_replicates(task, options.sets, seed=options.seed, n_jobs=options.jobs)
