@@ -46,8 +46,17 @@ verified_median <- function(curves, part, how) {
   if (part != "quantile" && isTRUE(how$inverted)) {
     return(inverted_limits(curves)[, part])
   }
+  if (isTRUE(how$first)) {
+    return(first_crossings(with_closed_limits(curves, how), part))
+  }
   nudge <- c(start = -1e-7, middle = 0, end = 1e-7)[[c(how$plateau, "middle")[1]]]
   curve_quantiles(list(fit = with_closed_limits(curves, how)), 0.5 + nudge)[[part]]
+}
+
+# quantile() takes a limit to fall steadily, which with few at risk it need not.
+first_crossings <- function(curves, part) {
+  rows <- split(seq_along(curves$time), curve_of_each_time(curves))
+  vapply(rows, function(i) curves$time[i][which(curves[[part]][i] <= 0.5)[1]], 0, USE.NAMES = FALSE)
 }
 
 # From the first event time whose interval holds one half, to the event time after the last such.

@@ -52,7 +52,7 @@ class CurveReference:
         if changes.get("plateau") == "either":
             start, end = (self._medians(claim, {**changes, "plateau": e}) for e in ("start", "end"))
             return np.where(claim.values.to_numpy() == start, start, end)
-        options = how(changes, "plateau", "inverted", "zero_limits")
+        options = how(changes, "plateau", "inverted", "first", "zero_limits")
         found = call("verified_median", self._run(changes), MEDIANS[claim.quantity], options)
         return np.asarray(found, float)[[self.labels.index(label) for label in claim.values.index]]
 

@@ -163,6 +163,15 @@ def test_median_on_a_plateau():
     assert set(table["peer_value"]) <= {2, 4}
 
 
+def test_median_limit_of_a_band_that_rises_again():
+    data = pd.DataFrame({"entry": [0] * 4 + [2] * 30, "time": [1, *range(3, 36)]})
+    curves = pb.survfit("Surv(entry, time, time < 9) ~ 1", data, conf_type="log-log")
+    assert curves.tidy()["conf_low"][0] < 0.5
+    found = row(verify(curves, peers="lifelines"), "lifelines", "median lower limit")
+    assert found["peer_value"] == 1 != found["r_value"]
+    assert found["verdict"] == "explained"
+
+
 @pytest.mark.parametrize(
     ("right", "rho", "peers"),
     [("ph.ecog", 0, 3), ("sex", 1, 2), ("sex + strata(ph.ecog)", 0, 1)],

@@ -27,6 +27,12 @@ from pybridge.verification.sample import Sample
 
 from .frames import NAME
 
+FIRST_CROSSING = Convention(
+    "The median's limit is where the curve's limit first falls to one half, though it then rises.",
+    "take that time from the limits in curves.tidy()",
+    first=True,
+)
+
 
 def curves(result: Curves, sample: Sample) -> Account:
     groups, alpha = sample.split(), 1 - (result.conf_level or 0.95)
@@ -71,7 +77,9 @@ def _account(
                 )
             return read("confidence_interval_", column)
 
-        return Attempt(quantity, compute, [known.ZERO_LIMITS])
+        return Attempt(
+            quantity, compute, [known.ZERO_LIMITS, *[FIRST_CROSSING] * (read is medians)]
+        )
 
     along = partial(_along, fitted)
     claims = [
