@@ -67,7 +67,7 @@ def _simulated(figure: SimulatedCase) -> Panels:
     # At the scenarios' shape, most events fall in the first hundredth of a linear axis.
     curves = figure.evaluation.curves
     axes[2].set_xscale("log")
-    axes[2].set_xlim(curves.index[curves["kaplan_meier"] < 0.95][0], curves.index[-1])
+    axes[2].set_xlim(curves.index[curves["standard"] < 0.95][0], curves.index[-1])
     plain_log_ticks(axes[2].xaxis)
     legend = axes[2].get_legend()
     if legend:
