@@ -56,6 +56,7 @@ from .papers import Reproduction as Reproduction
 from .papers import reproduce as reproduce
 from .report import plots as plots
 from .report import write_report as write_report
+from .report import write_reproduction as write_reproduction
 from .verification import Verification as Verification
 from .verification import verify as verify
 from .weight_covariate import Case as Case
