@@ -29,8 +29,8 @@ wcov_new_sample <- function(model, newdata) {
   terms <- attr(model$frame, "terms")
   coding <- list(terms = terms, xlevels = stats::.getXlevels(terms, model$frame))
   ready <- with_new_data(coding, model, newdata)
-  new <- model
-  new$data <- ready$data
+  # Only what holds for any rows, so that no count of the training rows can pass for theirs.
+  new <- c(model[c("formula", "purpose", "notes")], list(data = ready$data, chosen = TRUE))
   if (length(changed <- setdiff(check_outcome(new)$notes, model$notes))) {
     data_error(
       "The held-out status is coded differently from the training status, or has no events. ",
@@ -44,6 +44,7 @@ wcov_new_sample <- function(model, newdata) {
   new$keep <- stats::complete.cases(new$frame)
   if (!any(new$keep)) data_error("No held-out row is complete.")
   new$y <- kept(new, new$frame[[1]])
+  new$events <- count_events(new$y)
   check_values(new)
   check_events(new)
   c(wcov_sample(new), describe_rows(new))

@@ -7,7 +7,6 @@ from skfuzzy.cluster import cmeans
 from pybridge.errors import DataError, FitError
 from pybridge.models.estimates import Floats
 from pybridge.weight_covariate.cmeans_steps import approach
-from pybridge.weight_covariate.cmeans_steps import memberships as memberships
 
 TOLERANCE = 1e-9
 MAX_ITERATIONS = 20_000

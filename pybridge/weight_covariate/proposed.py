@@ -12,8 +12,9 @@ from pybridge.errors import DataError, strict_arguments
 from pybridge.models.cox import CoxFit
 from pybridge.models.display import Printout
 from pybridge.models.estimates import Estimates
-from pybridge.models.fit import Fit, PerRow
+from pybridge.models.fit import Fit
 from pybridge.models.parametric import SurvregFit
+from pybridge.models.per_row import PerRow
 from pybridge.models.result import Result
 
 TERM = "W_cov"

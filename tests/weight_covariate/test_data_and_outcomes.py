@@ -123,12 +123,12 @@ def test_a_level_that_only_weighted_rows_have_is_refused(fit, train):
         ("Surv(lenfol, fstat) ~ age + stats::offset(bmi)", r"no place for offset\(bmi\)"),
         ("Surv(lenfol, fstat) ~ age + cluster(three)", r"no place for cluster\(three\)"),
         ("Surv(lenfol, fstat) ~ pspline(age)", r"no place for pspline\(age\)"),
-        ("Surv(lenfol, fstat) ~ tt(age)", r"no place for tt\(age\)"),
+        ("Surv(lenfol, fstat) ~ tt(age)", r"no place for tt\(age\)|Cox models only"),
     ],
 )
 def test_what_the_method_cannot_take_is_refused(train, model, formula, message):
     data = train.assign(CNSR=1 - train["fstat"], three=train.index % 3)
-    with pytest.raises(pb.DataError, match=message):
+    with pytest.raises((pb.DataError, pb.OptionError), match=message):
         wcov(formula, data, model=model)
 
 

@@ -115,7 +115,7 @@ def test_incomplete_held_out_rows_are_counted(fit, held_out):
     holed = held_out.astype({"fstat": "Int64", "age": float})
     holed.loc[400, "fstat"], holed.loc[401, "age"] = pd.NA, np.nan
     found = fit.evaluate(holed)
-    assert (found.n, found.n_dropped) == (98, 2)
+    assert (found.n, found.n_dropped, found.nevent) == (98, 2, held_out["fstat"].iloc[2:].sum())
     assert "2 rows dropped as missing" in repr(found)
     pd.testing.assert_frame_equal(found.table, fit.evaluate(held_out.iloc[2:]).table)
 
