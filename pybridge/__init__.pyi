@@ -46,6 +46,7 @@ from .models import survdiff as survdiff
 from .models import survfit as survfit
 from .models import survreg as survreg
 from .models import tmerge as tmerge
+from .outlier_detection import Envelopes as Envelopes
 from .outlier_detection import ForwardSearch as ForwardSearch
 from .outlier_detection import Outliers as Outliers
 from .outlier_detection import candidates_by_start as candidates_by_start

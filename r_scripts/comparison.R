@@ -54,7 +54,7 @@ stepwise <- function(fit, largest, lower, upper, direction, k) {
   environment(fit$terms) <- where
   if (!is.null(fit$formula)) environment(fit$formula) <- where
   where$fit <- fit
-  chosen <- eval(as.call(c(quote(step), arguments)), where)
+  chosen <- with_concordance_deferred(as.call(c(quote(step), arguments)), where)
   formula <- stats::formula(chosen)
   # coxph() has moved a cluster() term into its call.
   if (is.null(largest$columns$cluster) && !is.null(chosen$call$cluster)) {

@@ -1,8 +1,10 @@
 # The concordance of a score, or of a fit on its own or new rows.
 
 describe_concordance <- function(found) {
-  counts <- if (is.matrix(found$count)) colSums(found$count) else found$count
-  list(concordance = unname(found$concordance), var = as.numeric(found$var), counts = counts)
+  list(
+    concordance = unname(found$concordance), var = as.numeric(found$var),
+    counts = pair_counts(found)
+  )
 }
 
 concordance_of_model <- function(model, options) {
@@ -19,7 +21,7 @@ concordance_on <- function(fit, model, options, scored = NULL) {
     if (length(options) || !is.null(scored)) {
       option_error("A multi-state or tt() model has only the concordance of its own fit.")
     }
-    own <- fit$concordance
+    own <- completed(fit)$concordance
     return(list(concordance = own[["concordance"]], var = own[["std"]]^2, counts = own[1:5]))
   }
   if (is.null(scored)) {
@@ -48,7 +50,7 @@ outcome_formula <- function(fit) formula_text(call("~", fit$terms[[2]], 1))
 
 concordance_of_fit <- function(fit) {
   if (inherits(fit, "coxph")) {
-    return(unname(fit$concordance[c("concordance", "std")]))
+    return(unname(completed(fit)$concordance[c("concordance", "std")]))
   }
   if (!identical(attr(fit$y, "type"), "right")) {
     return(c(NA_real_, NA_real_))

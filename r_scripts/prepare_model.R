@@ -18,8 +18,7 @@ prepare_model <- function(formulas, data, columns, subset, purpose, limits) {
     subset = if (!is.null(subset)) parse_one(subset, "subset"), steps = list(), notes = character()
   )
   if (nrow(data) == 0) data_error("The data has no rows.")
-  model <- prepare_columns(model)
-  model$chosen <- chosen_rows(model)
+  model <- with_subset(prepare_columns(model))
   model <- with_frame(check_outcome(model))
   check_width(model)
   model <- settle_levels(model)
@@ -58,16 +57,20 @@ rewrite_model <- function(model, change) {
   model
 }
 
-chosen_rows <- function(model) {
+# As in R, a row whose condition is missing counts as chosen, and is then dropped as incomplete.
+with_subset <- function(model) {
+  model$chosen <- TRUE
   if (is.null(model$subset)) {
-    return(TRUE)
+    return(model)
   }
   chosen <- evaluate_in(model$subset, model$data)
   if (!is.logical(chosen) || length(chosen) != nrow(model$data)) {
     data_error("The subset must be true or false for each row, as in \"age > 50 & sex == 1\".")
   }
   if (!any(chosen, na.rm = TRUE)) data_error("No row meets ", formula_text(model$subset), ".")
-  chosen & !is.na(chosen)
+  model$undecided <- which(is.na(chosen))
+  model$chosen <- chosen | is.na(chosen)
+  model
 }
 
 with_frame <- function(model) {
@@ -83,6 +86,7 @@ with_frame <- function(model) {
   has_missing <- vapply(model$frame, function(column) anyNA(unclass(column)), NA)
   complete <- if (any(has_missing)) stats::complete.cases(model$frame[has_missing]) else TRUE
   model$keep <- rep_len(complete & model$chosen, nrow(model$data))
+  model$keep[model$undecided] <- FALSE
   if (!any(model$keep) && model$purpose != "data") {
     data_error(
       "No row is complete. Values are missing in: ", toString(names(model$frame)[has_missing]), "."
@@ -173,7 +177,7 @@ run_model <- function(model, name, options = list()) {
     on.exit(base::options(before))
   }
   withCallingHandlers(
-    eval(model_call(model, name, options), formula_scope(model$data)),
+    with_concordance_deferred(model_call(model, name, options), formula_scope(model$data)),
     warning = muffle_surv_warning
   )
 }

@@ -1,9 +1,12 @@
 # Functions that cut follow-up into pieces. Each returns the source row of every piece, so that
 # Python can carry the other columns along with their own types.
 
-# The model's outcome, with the row number for its only covariate.
-with_row_numbers <- function(model, also = list()) {
+# The outcome of the chosen rows, with the row number for its only covariate.
+with_row_numbers <- function(model, also = list(), usable = TRUE) {
   model$data$.row <- seq_len(nrow(model$data))
+  rows <- replace(rep_len(model$chosen & usable, nrow(model$data)), model$undecided, FALSE)
+  if (!all(rows)) model$data <- model$data[rows, , drop = FALSE]
+  model$subset <- NULL
   model$formula[[3]] <- Reduce(function(left, right) call("+", left, right), also, quote(.row))
   model
 }
@@ -27,9 +30,7 @@ fine_gray_rows <- function(model, options) {
   model$columns$weights <- NULL # with strata, finegray() would take them from the wrong rows
   usable <- !is.na(model$frame[[1]]) &
     stats::complete.cases(model$frame[c(1, attr(attr(model$frame, "terms"), "specials")$strata)])
-  model <- with_row_numbers(model, strata)
-  model$data <- model$data[usable & model$chosen, , drop = FALSE]
-  pieces <- run_model(model, "finegray", options)
+  pieces <- run_model(with_row_numbers(model, strata, usable), "finegray", options)
   weight <- paste0(options$prefix, "wt")
   if (!is.null(weights)) pieces[[weight]] <- pieces[[weight]] * weights[pieces$.row]
   if (any(!usable & model$chosen)) {

@@ -63,8 +63,7 @@ saved_model <- function(restored, limits) {
   if (length(absent <- setdiff(names_used(model), c(names(model$data), r_constants)))) {
     data_error("The fit uses ", toString(absent), ", which the data lacks.")
   }
-  model$chosen <- chosen_rows(model)
-  model <- with_frame(model)
+  model <- with_frame(with_subset(model))
   check_same_data(fit, model)
   model
 }

@@ -60,7 +60,7 @@ workloads <- list(
 measure <- function(work, warm_up, data) {
   work(warm_up)
   seconds <- numeric()
-  while (length(seconds) < 200 && sum(seconds) < 3) {
+  while (length(seconds) < 200 && sum(seconds) < 2) {
     started <- Sys.time()
     answer <- work(data)
     seconds <- c(seconds, difftime(Sys.time(), started, units = "secs"))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-BUDGET_SECONDS, MOST_RUNS = 3, 200
+BUDGET_SECONDS, MOST_RUNS = 2, 200
 
 
 def peak_megabytes(pid="self"):

@@ -166,6 +166,6 @@ class _Encoder:
             return to_r.column_to_r(pd.Series(value), str(getattr(value, "name", "An array")))
         if is_frame(value):
             return to_r.frame_to_r(as_pandas(value))
-        if hasattr(value, "r_object"):
-            return self.encode(value.r_object)
+        if hasattr(value, "r_value"):
+            return self.encode(value.r_value)
         raise errors.DataError(f"A {type(value).__name__} has no counterpart in R.")

@@ -30,7 +30,9 @@ def anova(*fits: Fit) -> pd.DataFrame:
                 "cannot be compared. Drop the rows with missing values first, and fit both again."
             )
     models = Call("list", *(fit.specification.r_object for fit in fits))
-    table: pd.DataFrame = call("analysis_of_deviance", Call("list", *fits), models)
+    table: pd.DataFrame = call(
+        "analysis_of_deviance", Call("list", *(fit.r_object for fit in fits)), models
+    )
     if len(fits) > 1:
         table["term"] = [fit.formula for fit in fits]
     return table.reset_index(drop=True)
@@ -62,6 +64,7 @@ def step(
     check_choice("direction", direction, ["both", "backward", "forward"])
     if direction == "forward" and "upper" not in bounds:
         raise OptionError('Forward selection needs a scope, such as "~ age + sex".')
+    fit.require_own("step")
     largest = fit
     if "upper" in bounds or data is not None:
         largest = fit.update(f". ~ . + ({bounds.get('upper', '.').split('~')[-1]})", data)
@@ -69,10 +72,10 @@ def step(
     if largest.n_dropped:
         model = largest.specification.r_object
         same_rows["subset"] = call("complete_subset", model, fit.options.get("subset")).item()
-    start = fit.update(None, largest.data, **same_rows)
+    start = fit if largest is fit and not same_rows else fit.update(None, largest.data, **same_rows)
     found = call(
         "stepwise",
-        start,
+        start.r_object,
         largest.specification.r_object,
         bounds.get("lower"),
         bounds.get("upper"),

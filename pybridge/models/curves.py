@@ -48,6 +48,8 @@ class Curves(Result):
     def r_object(self) -> Call:
         return Call("survfit_object", self._curves)
 
+    r_value = r_object
+
     @property
     def states(self) -> tuple[str, ...]:
         """The states of a multi-state outcome, and otherwise empty."""

@@ -31,7 +31,7 @@ class Fit(Result):
 
     specification: Specification
     r_object: RObject
-    """The whole R fit, made when something first needs it."""
+    """The R fit, made when something first needs it. A Cox fit's concordance comes later still."""
     estimates: Estimates
     loglik: tuple[float, float]
     """Of the null model and of this one."""
@@ -43,6 +43,11 @@ class Fit(Result):
     _options: Mapping[str, Any] | None
     """None for a fit that was read from a file."""
     _scale_terms: int
+
+    @property
+    def r_value(self) -> Call:
+        """What R gets when this fit is an argument: the object as survival returns it."""
+        return Call("completed", self.r_object)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -139,7 +144,7 @@ class Fit(Result):
 
     def summary(self) -> Printout:
         """R's own printout, followed by how the data was read and any warnings."""
-        text = call("summary_text", self.r_object).item()
+        text = call("summary_text", self).item()
         return Printout("\n".join([text.rstrip(), "", *self._caveats(), *self._provenance()]))
 
     def residuals(self) -> PerRow:
@@ -169,24 +174,25 @@ class Fit(Result):
             formulas[0] = call("updated_formula", self.specification.r_object, formula).item()
         elif formula is not None:
             formulas = list(formula)
-        given = {**self._own_options("update"), **options}
+        given = {**self.require_own("update"), **options}
         return self._refit(formulas, self.data if data is None else data, given)
 
     def _refit(self, formulas: list[str], data: Any, options: dict[str, Any]) -> Self:
         raise NotImplementedError
 
-    def _own_options(self, action: str) -> dict[str, Any]:
+    def require_own(self, action: str) -> dict[str, Any]:
+        """The options, which a fit that was read from a file does not have."""
         if self._options is None:
             raise OptionError(f"{action}() needs a fit made by pybridge, not one read from a file.")
         return self.options
 
     def to_rds(self, path: str | Path) -> Path:
         """Save the R object, with its data, for `readRDS` in any R that has survival."""
-        return save_rds(self.r_object, path)
+        return save_rds(self, path)
 
     def r_script(self) -> str:
         """Plain R that repeats this fit from `data.rds`."""
-        options = fit_options(self._own_options("r_script"))
+        options = fit_options(self.require_own("r_script"))
         model = self.specification.r_object
         return str(call("r_script", model, self.r_function, options, str(self.versions)).item())
 

@@ -106,7 +106,7 @@ def outliers(
     check_level("alpha", alpha)
     if replicates is not None:
         check_replicates(replicates, math.ceil(1 / alpha) - 1)
-    fit._own_options("outliers")  # the refit needs them, so refuse whether or not a row is flagged
+    fit.require_own("outliers")  # the refit needs them, so refuse whether or not a row is flagged
     design = design_of(fit)
     require_independent_rows(fit, "The outlier test")
     found = call("outlier_test", design)

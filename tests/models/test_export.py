@@ -62,6 +62,18 @@ def test_a_saved_fit_works_in_a_fresh_r(awkward, tmp_path):
     assert_allclose(pb.cox_zph(pb.read_rds(path)).table, pb.cox_zph(fit).table)
 
 
+@pytest.mark.parametrize("terms", ["age + wt.loss", "age + offset(sex) + strata(ph.ecog)"])
+@pytest.mark.parametrize("cluster", [None, "inst"])
+def test_r_gets_the_very_object_that_coxph_returns(lung, terms, cluster):
+    same = """function(fit) {
+        scope <- environment(fit$terms)
+        plain <- eval(fit$call, scope)
+        identical(get("coxph", scope), coxph) &&
+            isTRUE(all.equal(unclass(fit), unclass(plain), tolerance = 0))
+    }"""
+    assert pb.r(same, pb.coxph(Y + terms, lung, cluster=cluster)) is True
+
+
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     """Fits saved by plain R, on a `lung` that is not the package's."""

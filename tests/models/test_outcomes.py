@@ -307,6 +307,17 @@ def test_a_single_group_keeps_its_name_and_its_total(tiny):
     assert totals.to_dict() == {"pyears": tiny.time.sum(), "n": 16, "event": 12}
 
 
+def test_a_row_whose_subset_condition_is_missing_is_dropped_as_missing(tiny):
+    tiny.loc[1, "w"], tiny.loc[5, "x"] = np.nan, np.nan
+    rows = tiny.assign(s=pd.Categorical.from_codes(tiny.status * (1 + tiny.id % 2), list("cab")))
+    formulas, known = ["Surv(time, s) ~ x", "1:2 ~ g"], rows[rows.w < 2].reset_index()
+    fit = pb.coxph(formulas, rows.reset_index(), id="index", subset="w < 2")
+    assert fit.n_dropped == 2
+    assert fit.rows.index[fit.rows.used].tolist() == known.dropna()["index"].tolist()
+    pieces = pb.surv_split(Y + "x", rows, cut=4, subset="w < 2")
+    assert pieces.index.unique().tolist() == known["index"].tolist()
+
+
 def test_fine_gray_weights_follow_their_rows_across_strata(tiny):
     rows = tiny.assign(s=pd.Categorical.from_codes(tiny.status * (1 + tiny.id % 2), list("cab")))
     formula = "Surv(time, s) ~ x + strata(g)"
