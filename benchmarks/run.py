@@ -25,14 +25,14 @@ from pybridge.bridge.pins import conda_specs
 from pybridge.bridge.runtime import ManagedRuntime, home
 
 HERE = Path(__file__).parent
-# Each side's file, and the most rows that it is given: past that it takes minutes.
+# Each side's file, and the most rows that it is given: past that it would fill the run.
 SIDES = {
     "pybridge": ("with_pybridge.py", np.inf),
     "R": ("in_r.R", np.inf),
     "rpy2": ("with_rpy2.py", 1e6),
     "Rust port": ("with_rust.py", np.inf),
-    "lifelines": ("with_lifelines.py", 1e6),
-    "scikit-survival": ("with_sksurv.py", 1e5),
+    "lifelines": ("with_lifelines.py", 1e5),
+    "scikit-survival": ("with_sksurv.py", 1e4),
     "statsmodels": ("with_statsmodels.py", 1e4),
 }
 

@@ -19,7 +19,7 @@ lean_fit <- function(model, name, options) {
 
 # With nearly collinear columns, rounding decides the digits, and even which term is aliased.
 is_well_conditioned <- function(variance) {
-  all(diag(variance) > 0) && rcond(stats::cov2cor(variance)) > 1e-5
+  all(diag(variance) > 0) && rcond(variance / tcrossprod(sqrt(diag(variance)))) > 1e-5
 }
 
 lean_coxph <- function(model, options) {
@@ -45,8 +45,8 @@ has_shared_variable <- function(model) {
 lean_kaplan_meier <- function(model, options) {
   groups <- curve_groups(model)
   if (is.null(groups)) groups <- as_factor(rep(1L, nrow(model$y)), "1", FALSE)
-  y <- with_ties_mended(model$y)
-  fit <- eval(as.call(c(quote(survfitKM), quote(groups), quote(y), options)))
+  rows <- list(groups = groups, y = with_ties_mended(model$y))
+  fit <- eval(as.call(c(quote(survfitKM), quote(groups), quote(y), options)), rows)
   fit$strata <- fit$strata[fit$strata > 0]
   dropped <- which(!model$keep[model$chosen])
   if (length(dropped)) fit$na.action <- structure(dropped, class = "omit")

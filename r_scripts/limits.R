@@ -6,7 +6,9 @@ check_width <- function(model) {
     return()
   }
   grouping <- model$purpose %in% c("curves", "groups")
-  widths <- c(0, vapply(seq_len(nrow(factors))[-1], variable_width, 0, model, grouping))
+  widths <- c(0, rep(1, nrow(factors) - 1))
+  others <- which(grouping | variable_classes(model)[seq_along(widths)] != "numeric")[-1]
+  widths[others] <- vapply(others, variable_width, 0, model, grouping)
   check <- function(size, name, before, after) {
     check_limit(size, model$limits, name, paste(before, count_text(size), after), paste0(
       names(model$frame)[which.max(widths)], " gives the most, ", count_text(max(widths)),
@@ -38,7 +40,7 @@ variable_width <- function(i, model, grouping) {
   if (any(i == attr(terms, "specials")$cluster)) {
     return(0)
   }
-  if (isTRUE(attr(values, "sparse")) || !grouping && is.numeric(values)) {
+  if (isTRUE(attr(values, "sparse")) || !grouping && !is.factor(values) && !is.character(values)) {
     return(NCOL(values))
   }
   is_stratum <- any(i == attr(terms, "specials")$strata)

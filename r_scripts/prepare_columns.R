@@ -31,7 +31,7 @@ add_step <- function(model, step) {
 }
 
 add_note <- function(model, ...) {
-  model$notes <- union(model$notes, paste0(...))
+  model$notes <- unique(c(model$notes, paste0(...)))
   model
 }
 
@@ -57,7 +57,7 @@ prepare_columns <- function(model) {
   delayedAssign("categories", c(bare, arguments_of(variables, category_functions)))
   has_products <- "*" %in% all.names(right_side(model))
   multiplied <- if (has_products) arguments_of(variables, "*")
-  for (name in names(model$data)) {
+  for (name in names(model$data)[!vapply(unclass(model$data), is.vector, NA, "double")]) {
     column <- .subset2(model$data, name)
     if (is.character(column)) {
       model <- prepare_text(model, name, name %in% categories)
@@ -139,8 +139,8 @@ keep_text_in_expressions <- function(model, name) {
 
 # R picks the unit of a difference of times by its smallest value.
 differences_in_days <- function(model) {
-  is_time <- function(x) inherits(x, c("Date", "POSIXct"))
-  if (!any(vapply(model$data, is_time, NA))) {
+  time_classes <- c("Date", "POSIXct")
+  if (!any(vapply(unclass(model$data), inherits, NA, time_classes))) {
     return(model)
   }
   notes <- character()
@@ -149,7 +149,7 @@ differences_in_days <- function(model) {
       return(call)
     }
     ends <- lapply(as.list(call)[-1], evaluate_in, model$data)
-    if (!all(vapply(ends, is_time, NA))) {
+    if (!all(vapply(ends, inherits, NA, time_classes))) {
       return(call)
     }
     notes <<- c(notes, paste0(formula_text(call), " is a duration, counted in days."))

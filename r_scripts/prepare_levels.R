@@ -3,13 +3,11 @@
 # Gives each categorical variable the levels that its rows use, in our order.
 settle_levels <- function(model) {
   variables <- as.list(attr(attr(model$frame, "terms"), "variables"))[-1]
-  for (i in seq_along(variables)[-1]) {
+  is_category <- variable_classes(model) %in% c("factor", "ordered", "character")
+  for (i in which(is_category[seq_along(variables)])) {
     value <- .subset2(model$frame, i)
     variable <- variables[[i]]
-    if (!is.factor(value) && !is.character(value) || is_call_to(variable, c("strata", "cluster")) ||
-          is_frailty(variable)) {
-      next
-    }
+    if (i == 1 || is_call_to(variable, c("strata", "cluster")) || is_frailty(variable)) next
     wanted <- wanted_levels(variable, value, model)
     if (length(wanted) < 2 && model$purpose %in% regressions) {
       data_error(

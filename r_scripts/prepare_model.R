@@ -136,6 +136,9 @@ check_values <- function(model) {
   }
 }
 
+# "numeric", "factor", "nmatrix.2" and so on, for each column of the model frame.
+variable_classes <- function(model) attr(attr(model$frame, "terms"), "dataClasses")
+
 special_variables <- function(model, special) {
   names(model$frame)[attr(attr(model$frame, "terms"), "specials")[[special]]]
 }

@@ -25,9 +25,17 @@ portable <- function(x) {
   }
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
   if (is.list(x)) {
-    return(with_plain_names(lapply(unclass(x), portable), names(unclass(x))))
+    return(portable_list(unclass(x)))
   }
   if (is.atomic(x)) portable_vector(x) else portable_text(as_text(x))
+}
+
+portable_list <- function(x) {
+  items <- as.list(x)
+  is_ready <- lengths(lapply(items, attributes)) == 0 &
+    vapply(items, typeof, "") %in% c("NULL", "logical", "integer", "double")
+  items[!is_ready] <- lapply(items[!is_ready], portable)
+  with_plain_names(items, names(items))
 }
 
 with_plain_names <- function(x, names) {

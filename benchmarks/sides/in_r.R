@@ -10,7 +10,7 @@ short <- Surv(time, status) ~ x1 + x2 + x3
 # The formula is put into the call, so that later functions can find the data again.
 fit_of <- function(fitter, formula, d, ...) {
   environment(formula) <- environment()
-  eval(bquote(.(as.name(fitter))(.(formula), d, ..(as.list(substitute(list(...)))[-1])), splice = TRUE))
+  eval(as.call(c(as.name(fitter), formula, quote(d), as.list(substitute(list(...)))[-1])))
 }
 
 workloads <- list(

@@ -57,6 +57,7 @@ class WorkerProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
+                pipesize=1 << 20,  # fewer hand-overs for a large frame; Linux only, and harmless
                 bufsize=0,  # a buffer has a lock, which a fork could copy while it is held
                 cwd=self.scratch,
                 env=environment,

@@ -59,6 +59,7 @@ def test_a_job_past_a_limit_is_refused_with_the_way_out(large, job, message):
 def test_large_jobs_that_r_can_do_are_not_refused(large):
     pairs = large.assign(pair=large.index // 2)[:20_000]
     assert pb.coxph(Y + "x + strata(pair)", pairs, ties="exact").n == 20_000
+    assert pb.coxph(Y + "wait", pairs.assign(wait=pd.to_timedelta(pairs.x, unit="D"))).n == 20_000
     # R's own predict() would take 3 GB for these standard errors.
     assert pb.survreg(Y + "x", pairs).augment()[".se_fit"].count() == 20_000
 
