@@ -65,6 +65,17 @@ cox_design <- function(model, timefix = TRUE) {
   )
 }
 
+# The fit as with x = TRUE, less its row names, so that R need not build its model frame again.
+with_design <- function(fit, model) {
+  if (inherits(fit, "coxph") && length(fit$coefficients) && !is.null(model$purpose) &&
+        is_plain_cox(model)) {
+    fit$x <- design_matrix(model)
+    fit$strata <- strata_of(model)
+    rownames(fit$y) <- names(fit$residuals) <- NULL
+  }
+  fit
+}
+
 # The one lean way to a Cox fit: no concordance, no robust variance, and residuals on request.
 fit_cox_design <- function(design, ties = "efron", init = NULL, control = survival::coxph.control(),
                            resid = FALSE) {

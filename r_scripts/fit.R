@@ -46,7 +46,8 @@ check_degenerate <- function(fit, model, options) {
 }
 
 # survreg() is silent when an estimate runs off to infinity, or its scale to zero.
-check_survreg <- function(fit, x, y) {
+# `spans` are the ranges of the columns of `x`, or more.
+check_survreg <- function(fit, x, y, spans = column_spans(x)) {
   coefficients <- fit$coefficients
   variances <- diag(as.matrix(if (is.null(fit$naive.var)) fit$var else fit$naive.var))
   of_scale <- variances[-seq_along(coefficients)]
@@ -60,11 +61,12 @@ check_survreg <- function(fit, x, y) {
   if (inherits(fit, "survreg.penal")) {
     return()
   }
-  spans <- vapply(seq_len(ncol(x)), function(j) diff(range(x[, j])), 0)
   errors <- sqrt(variances[seq_along(coefficients)])
   vague <- is.na(coefficients) | errors * spans > 10 * min(fit$scale)
   if (any(vague)) warn_if_unbounded(x, y, vague)
 }
+
+column_spans <- function(x) vapply(seq_len(ncol(x)), function(j) diff(range(x[, j])), 0)
 
 # A column that the censored rows need and the others do not has no finite best coefficient.
 warn_if_unbounded <- function(x, y, vague) {

@@ -60,7 +60,7 @@ workloads <- list(
 measure <- function(work, warm_up, data) {
   work(warm_up)
   seconds <- numeric()
-  while (length(seconds) < 200 && sum(seconds) < 2) {
+  while (sum(seconds) <= if (length(seconds) >= 3) 2 else 12) {
     started <- Sys.time()
     answer <- work(data)
     seconds <- c(seconds, difftime(Sys.time(), started, units = "secs"))

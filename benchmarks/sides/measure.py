@@ -10,7 +10,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-BUDGET_SECONDS, MOST_RUNS = 2, 200
+
+def has_enough(seconds):
+    """Two seconds' worth, and three runs unless they are slow. in_r.R has the same rule."""
+    return sum(seconds) > (2 if len(seconds) >= 3 else 12)
 
 
 def peak_megabytes(pid="self"):
@@ -19,7 +22,7 @@ def peak_megabytes(pid="self"):
 
 
 def measure(functions, other_process=lambda: None):
-    """The median of as many runs as fit in the budget, after one on a few rows to warm up."""
+    """The median of several runs, after one on a few rows to warm up."""
     from trial import trial
     from workloads import WORKLOADS
 
@@ -30,7 +33,7 @@ def measure(functions, other_process=lambda: None):
     work, columns = functions[name], WORKLOADS[name].columns
     work(trial(300, columns))
     data, seconds = trial(rows, columns), []
-    while len(seconds) < MOST_RUNS and sum(seconds) < BUDGET_SECONDS:
+    while not has_enough(seconds):
         started = time.perf_counter()
         answer = work(data)
         seconds.append(time.perf_counter() - started)

@@ -36,7 +36,7 @@ def _fixed_environment() -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
         # For speed alone: a large fit otherwise spends a fifth of its time collecting garbage,
         # and a tenth faulting in small pages.
-        "R_VSIZE": "256M",
+        "R_VSIZE": "128M",
         "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     }
 

@@ -50,6 +50,10 @@ class Fit(Result):
         return Call("completed", self.r_object)
 
     @property
+    def r_object_with_design(self) -> Call:
+        return Call("with_design", self.r_object, self.specification.r_object)
+
+    @property
     def options(self) -> dict[str, Any]:
         """The arguments that were given, besides the formula and the data."""
         return dict(self._options or {})
@@ -229,7 +233,8 @@ class Fit(Result):
         return statistic, df, chi_square_p(statistic, df)
 
     def _residuals(self, type: str, **options: Any) -> PerRow:
-        found = call("residuals_of", self.r_object, type, r_options(options))
+        fit = self.r_object_with_design if type in BY_PARAMETER else self.r_object
+        found = call("residuals_of", fit, type, r_options(options))
         columns = self.estimates.terms if type in BY_PARAMETER else None
         if found["times"] is not None:
             return labelled(found["values"], pd.Index(found["times"], name="time"), type, columns)

@@ -74,7 +74,8 @@ def cox_zph(
     if method == "splus":
         check_choice("singledf", singledf, [False])
     options = {"transform": transform, "terms": terms, "singledf": singledf, "global": global_}
-    found, warnings = evaluate(Call("ph_test", fit.r_object, r_options(options), method))
+    request = Call("ph_test", fit.r_object_with_design, r_options(options), method)
+    found, warnings = evaluate(request)
     times = pd.Index(found["time"], name="time")
     names = found["y"].columns
     return PHTest(
