@@ -8,7 +8,6 @@ import time
 
 from trial import SHORT, trial
 
-import pybridge as pb
 from pybridge.bridge import find_runtime
 
 CURVES = "Surv(time, status) ~ arm"
@@ -49,9 +48,9 @@ def command_rows(folder):
                 in_r = seconds_for([runtime.rscript, "-e", code], runtime.environment(), runs)
             taken = seconds_for([*pybridge, name, file, formula, *out], ours, runs)
             yield f"`pybridge {name}`, CSV", f"{rows:,}", taken, in_r
-    for suffix in ".xlsx", ".parquet":
+    for suffix, write in {".xlsx": data.to_excel, ".parquet": data.to_parquet}.items():
         file = folder / f"trial{suffix}"
-        pb.write_table(data, file)
+        write(file, index=False)
         taken = seconds_for([*pybridge, "coxph", file, SHORT], ours, 3)
         yield f"`pybridge coxph`, {suffix}", f"{rows:,}", taken, None
     yield "`pybridge reproduce`", "", seconds_for([*pybridge, "reproduce"], ours, 3), None

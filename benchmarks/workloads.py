@@ -44,6 +44,7 @@ WORKLOADS = {
     "check_rows": Workload("survcheck", USUAL, (*OUTCOME, "id", "entry")),
     "person_years": Workload("pyears", USUAL, (*OUTCOME, "arm", "site")),
     "search": Workload("Forward search from 90% of the rows", (310, 2_000, 10_000), SHORT),
+    "search_by_rule": Workload("Forward search from the default start", (310,), SHORT),
     "outlier_test": Workload("Outlier test (R: one coxph() call)", (300, 10_000, 100_000), SHORT),
     "weight_covariate": Workload("W_cov, three clusters", (500, 100_000), SHORT),
     "verify": Workload("verify, in three peers", (500, 10_000), SHORT),

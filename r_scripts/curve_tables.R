@@ -1,4 +1,5 @@
-# A set of curves (see curves.R) as tables. `key` is the row of curve_keys().
+# A set of curves (see curves.R) as tables: lists of columns. `key` is a curve's place
+# in curve_keys().
 
 # `parts` is a survfit object or its summary, and `lengths` the number of times in each stratum.
 long_table <- function(parts, fit, lengths) {
@@ -20,7 +21,7 @@ long_table <- function(parts, fit, lengths) {
     conf_high = values(parts$upper), cumhaz = values(if (!is_multi) parts$cumhaz),
     cumhaz_std_error = values(if (!is_multi) parts$std.chaz)
   )
-  list2DF(table)
+  table
 }
 
 stratum_lengths <- function(fit) if (is.null(fit$strata)) length(fit$time) else unname(fit$strata)
@@ -44,7 +45,7 @@ curve_values_at <- function(curves, times) {
   table$estimable <- table$time <= fit$time[cumsum(lengths)][stratum] |
     is.null(fit$states) & table$estimate %in% 0
   estimates <- c("estimate", "std_error", "conf_low", "conf_high", "cumhaz", "cumhaz_std_error")
-  table[!table$estimable, estimates] <- NA
+  table[estimates] <- lapply(table[estimates], replace, !table$estimable, NA)
   if (has_entry_times(curves$model)) table$n_risk <- entered_at_risk(curves, times)
   table
 }
@@ -52,7 +53,7 @@ curve_values_at <- function(curves, times) {
 # R's summary takes the count at the next listed time, which includes those yet to enter.
 entered_at_risk <- function(curves, times) {
   if (curves$grouping == "paths" || is.null(curves$model$frame)) {
-    return(NA_real_)
+    return(rep(NA_real_, length(times) * length(curve_keys(curves)$row)))
   }
   model <- curves$model
   fit <- curves$fit
@@ -62,8 +63,8 @@ entered_at_risk <- function(curves, times) {
   strata <- if (isTRUE(curves$strata_are_rows)) curves$row_strata else names(fit$strata)
   states <- if (!is.null(fit$states)) as.character(current_states(model))
   keys <- curve_keys(curves)
-  stratum <- rep_len(seq_len(max(1, length(fit$strata))), nrow(keys))
-  unlist(lapply(seq_len(nrow(keys)), function(k) {
+  stratum <- rep_len(seq_len(max(1, length(fit$strata))), length(keys$row))
+  unlist(lapply(seq_len(length(keys$row)), function(k) {
     rows <- if (is.null(groups) || is.null(strata)) TRUE else groups == strata[stratum[k]]
     if (!is.null(states)) rows <- rows & states == keys$state[k]
     weight_before <- function(ends, inclusive = FALSE) {
@@ -107,7 +108,7 @@ mean_table <- function(fit, rmean) {
 curve_overview <- function(curves) {
   fit <- curves$fit
   table <- mean_table(fit, "none")
-  data.frame(
+  list(
     key = table$keys, n = table$column("records", "n"),
     n_subjects = rep_len(if (is.null(fit$n.id)) NA_real_ else fit$n.id, length(table$keys)),
     n_events = table$column("events", "nevent"), median = table$column("median"),
@@ -122,7 +123,7 @@ restricted_means <- function(curves, horizon) {
   ends <- cumsum(stratum_lengths(fit))
   horizons <- rep_len(as.numeric(table$horizon), length(table$keys))
   has_ended <- if (is.null(fit$states)) c(as.matrix(fit$surv)[ends, ]) == 0 else FALSE
-  data.frame(
+  list(
     key = table$keys, horizon = horizons, estimate = table$column("rmean"),
     std_error = table$column("se(rmean)"), extrapolated = horizons > fit$time[ends] & !has_ended
   )

@@ -62,18 +62,13 @@ curve_keys <- function(curves) {
   if (is.null(strata) && curves$grouping == "curves") strata <- levels(curve_groups(curves$model))
   if (is.null(fit$strata) && length(strata) != 1) strata <- ""
   strata <- group_labels(strata, curves$model)
-  keys <- expand.grid(
-    stratum = seq_along(strata), row = seq_len(columns_of(fit)),
-    state = seq_len(max(1, length(fit$states)))
-  )
-  data.frame(
-    stratum = if (isTRUE(curves$strata_are_rows)) "" else strata[keys$stratum],
-    row = if (isTRUE(curves$strata_are_rows)) {
-      keys$stratum
-    } else {
-      keys$row * (!is.null(curves$rows) && curves$grouping != "paths")
-    },
-    state = if (is.null(fit$states)) NA_character_ else fit$states[keys$state]
+  counts <- c(length(strata), columns_of(fit), max(1, length(fit$states)))
+  places <- arrayInd(seq_len(prod(counts)), counts)
+  by_row <- isTRUE(curves$strata_are_rows)
+  has_rows <- !is.null(curves$rows) && curves$grouping != "paths"
+  list(
+    stratum = if (by_row) character(nrow(places)) else strata[places[, 1]],
+    row = if (by_row) places[, 1] else places[, 2] * has_rows, state = fit$states[places[, 3]]
   )
 }
 

@@ -13,6 +13,13 @@ fit_of <- function(fitter, formula, d, ...) {
   eval(as.call(c(as.name(fitter), formula, quote(d), as.list(substitute(list(...)))[-1])))
 }
 
+plain_search <- function(d, ...) {
+  loop <- new.env()
+  source("forward_search_plain.R", local = loop)
+  environment(short) <- loop
+  unlist(loop$plain_forward_search(short, d, ...)[1, 2:4])
+}
+
 workloads <- list(
   cox = function(d) coef(coxph(plain, d)),
   cox_mixed = function(d) {
@@ -48,12 +55,8 @@ workloads <- list(
   },
   check_rows = function(d) survcheck(Surv(entry, time, status) ~ 1, d, id = d$id)$transitions[1],
   person_years = function(d) pyears(Surv(time, status) ~ arm + site, d)$pyears[1:3],
-  search = function(d) {
-    loop <- new.env()
-    source("forward_search_plain.R", local = loop)
-    environment(short) <- loop
-    unlist(loop$plain_forward_search(short, d, floor(nrow(d) * 9 / 10))[1, 2:4])
-  },
+  search = function(d) plain_search(d, floor(nrow(d) * 9 / 10)),
+  search_by_rule = function(d) plain_search(d),
   outlier_test = function(d) coef(coxph(short, d))
 )
 

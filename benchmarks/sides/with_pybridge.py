@@ -109,6 +109,10 @@ def search(d):
     return pb.forward_search(pb.coxph(SHORT, d), start=len(d) * 9 // 10).coef.iloc[0]
 
 
+def search_by_rule(d):
+    return pb.forward_search(pb.coxph(SHORT, d)).coef.iloc[0]
+
+
 def outlier_test(d):
     fit = pb.coxph(SHORT, d)
     pb.outliers(fit)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pybridge.bridge import Call, RObject, evaluate, versions
@@ -131,13 +132,17 @@ def _shared_fields(
         ", ".join(filter(None, [row_labels[row - 1] if row else "", stratum])) or "all"
         for row, stratum in zip(keys["row"].tolist(), keys["stratum"].tolist(), strict=True)
     ]
-    columns = {"curve": pd.Series(labels), "state": keys["state"]}
-    in_order = {name: pd.Categorical(v, v.dropna().unique()) for name, v in columns.items()}
+    states = [None] * len(labels) if keys["state"] is None else keys["state"].tolist()
     level = described["conf_level"]
     return {
         "versions": versions(),
         "method": described["method"].item(),
         "conf_level": None if level is None else level.item(),
         "_curves": curves,
-        "_keys": pd.DataFrame(in_order),
+        "_keys": {"curve": _in_order(labels), "state": _in_order(states)},
     }
+
+
+def _in_order(labels: list[Any]) -> pd.Categorical:
+    codes, distinct = pd.factorize(np.array(labels, dtype=object))
+    return pd.Categorical.from_codes(codes, pd.Index(distinct))

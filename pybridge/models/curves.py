@@ -32,7 +32,7 @@ class Curves(Result):
     _options: Mapping[str, Any] | None
     """None for curves from a Cox fit."""
     _curves: RObject
-    _keys: pd.DataFrame
+    _keys: Mapping[str, pd.Categorical]
 
     @property
     def options(self) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class Curves(Result):
     @property
     def states(self) -> tuple[str, ...]:
         """The states of a multi-state outcome, and otherwise empty."""
-        return tuple(self._keys["state"].cat.categories)
+        return tuple(self._keys["state"].categories)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each curve and observed time.
@@ -79,15 +79,16 @@ class Curves(Result):
         if not len(wanted) or not ((wanted >= 0) & (wanted <= 1)).all():
             raise OptionError("probs must lie between 0 and 1.")
         found = call("curve_quantiles", self._curves, wanted)
-        keys = np.arange(1, len(self._keys) + 1)
-        table = pd.DataFrame({
-            "key": np.tile(keys, len(wanted)),
-            "prob": np.repeat(wanted, len(keys)),
-            "estimate": found["quantile"],
-            "conf_low": found.get("lower", np.nan),
-            "conf_high": found.get("upper", np.nan),
-        })  # fmt: skip
-        return self._keyed(table.sort_values("key", kind="stable"))
+        count = len(self._keys["curve"])
+        by_curve = {name: values.reshape(-1, count).T.ravel() for name, values in found.items()}
+        table = {
+            "key": np.arange(1, count + 1).repeat(len(wanted)),
+            "prob": np.tile(wanted, count),
+            "estimate": by_curve["quantile"],
+            "conf_low": by_curve.get("lower", np.nan),
+            "conf_high": by_curve.get("upper", np.nan),
+        }
+        return self._keyed(table)
 
     def median(self) -> pd.DataFrame:
         """The median by R's `quantile`, with its interval."""
@@ -142,10 +143,10 @@ class Curves(Result):
     def _overview(self) -> pd.DataFrame:
         return self._keyed(call("curve_overview", self._curves))
 
-    def _keyed(self, table: pd.DataFrame) -> pd.DataFrame:
-        positions = table.pop("key").to_numpy(dtype=int) - 1
-        keys = self._keys.take(positions).reset_index(drop=True)
-        return pd.concat([keys, table.reset_index(drop=True)], axis=1)
+    def _keyed(self, columns: dict[str, Any]) -> pd.DataFrame:
+        positions = columns.pop("key").astype(int) - 1
+        keys = {name: labels[positions] for name, labels in self._keys.items()}
+        return pd.DataFrame({**keys, **columns}, copy=False)
 
     def _heading(self) -> str:
         return f"{self.method}: {self.formula}"
