@@ -64,7 +64,7 @@ entered_at_risk <- function(curves, times) {
   states <- if (!is.null(fit$states)) as.character(current_states(model))
   keys <- curve_keys(curves)
   stratum <- rep_len(seq_len(max(1, length(fit$strata))), length(keys$row))
-  unlist(lapply(seq_len(length(keys$row)), function(k) {
+  unlist(lapply(seq_along(keys$row), function(k) {
     rows <- if (is.null(groups) || is.null(strata)) TRUE else groups == strata[stratum[k]]
     if (!is.null(states)) rows <- rows & states == keys$state[k]
     weight_before <- function(ends, inclusive = FALSE) {
