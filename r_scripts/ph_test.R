@@ -8,8 +8,7 @@ ph_test <- function(fit, options, method) {
   test <- do.call(survival::cox.zph, c(list(quote(fit)), options))
   list(
     table = if (method == "splus") splus_table(fit, test, options$global) else test$table,
-    time = test$time, x = test$x, y = without_row_names(test$y), var = as.numeric(test$var),
-    strata = if (!is.null(test$strata)) as.character(test$strata)
+    time = test$time, x = test$x, y = without_row_names(test$y), var = as.numeric(test$var)
   )
 }
 

@@ -11,7 +11,7 @@
 # The rows as a peer takes them. Times are R's own, with those equal but for rounding made equal.
 peer_rows <- function(model, name, timefix) {
   type <- attr(model$y, "type")
-  y <- unclass(if (timefix && name != "survreg") survival::aeqSurv(model$y) else model$y)
+  y <- unclass(if (timefix && name != "survreg") with_ties_mended(model$y) else model$y)
   has_design <- name %in% c("coxph", "survreg")
   strata <- if (name != "survfit") strata_of(model)
   group <- if (name == "survfit") curve_groups(model) else if (!has_design) test_groups(model)
@@ -67,7 +67,7 @@ rerun <- function(model, name, options, changes) {
 }
 
 changed_outcome <- function(model, changes) {
-  y <- unclass(survival::aeqSurv(model$y))
+  y <- unclass(with_ties_mended(model$y))
   status <- y[, ncol(y)]
   time <- y[, ncol(y) - 1]
   if (!is.null(changes$order)) {

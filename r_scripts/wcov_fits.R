@@ -66,7 +66,7 @@ wcov_cox <- function(rows, ties) {
   )
 }
 
-wcov_outcome <- function(rows) survival::aeqSurv(survival::Surv(rows$time, rows$event))
+wcov_outcome <- function(rows) with_ties_mended(survival::Surv(rows$time, rows$event))
 
 wcov_predictor <- function(fit, rows) fit$intercept + drop(rows$x %*% fit$beta)
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pybridge.bridge import Call, RObject, call, current_settings, versions
+from pybridge.bridge import Call, RObject, call, versions
 from pybridge.errors import DataError, OptionError, check_choice, strict_arguments
 from pybridge.models.cox import CoxFit
+from pybridge.models.specification import r_limits
 from pybridge.outlier_detection.design import design_of, require_covariates
 from pybridge.outlier_detection.search_result import VARIANCE, ForwardSearch
 
@@ -72,7 +73,7 @@ def _prepare(fit: CoxFit, baseline: str, function: str) -> RObject:
     check_choice("baseline", baseline, BASELINES)
     if fit.n < 4 or fit.nevent < 2:
         raise DataError("A forward search needs at least four rows and two events.")
-    call("check_search_size", fit.n, Call("list", **vars(current_settings())))
+    call("check_search_size", fit.n, r_limits())
     return RObject(Call("new_search", design_of(fit), fit.ties, baseline))
 
 
