@@ -1,0 +1,5 @@
+"""The analyses of a paper on a prediction model."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
