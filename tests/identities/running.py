@@ -14,7 +14,9 @@ IDENTITIES = [*same_result.IDENTITIES, *consistency.IDENTITIES]
 def is_right_refusal(error, case):
     if isinstance(error, pb.DataError):
         return "beside a penalised term" in str(error) and case.has("(v", "frailty")
-    return isinstance(error, pb.FitError) and has_small_stratum(case)
+    return isinstance(error, pb.FitError) and (
+        has_small_stratum(case) or "cannot start this penalised fit" in str(error)
+    )
 
 
 def has_small_stratum(case):

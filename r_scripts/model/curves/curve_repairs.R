@@ -20,12 +20,11 @@ rows_of_curves <- function(fit, data) {
   frame <- suppressWarnings(eval(call, scope))
   y <- if (isFALSE(fit$call$timefix)) frame[[1]] else aeqSurv(frame[[1]])
   variables <- names(frame)[seq_along(attr(terms(frame), "term.labels")) + 1]
-  is_cluster <- startsWith(variables, "cluster(")
-  units <- frame[c(variables[is_cluster], intersect(c("(cluster)", "(id)"), names(frame)))]
+  units <- frame[intersect(c("(cluster)", "(id)"), names(frame))]
   rows <- data.frame(
     y = y, row = match(rownames(frame), rownames(data)), weight = 1,
     unit = if (length(units)) units[[1]] else seq_len(nrow(frame)),
-    curve = if (any(!is_cluster)) strata(frame[variables[!is_cluster]]) else factor(1)
+    curve = if (length(variables)) strata(frame[variables]) else factor(1)
   )
   if (!is.null(frame[["(weights)"]])) rows$weight <- frame[["(weights)"]]
   droplevels(rows[y[, ncol(y) - 1] >= max(-Inf, fit$call$start.time), ])

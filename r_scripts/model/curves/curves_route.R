@@ -7,17 +7,17 @@ curves_route <- function(model, options) {
     y <- with_ties_mended(model$y)
     options$start.time <- tied_to(options$start.time, unclass(y)[, -ncol(y)])
   }
-  route <- new_route(model, "survfit", without_display(options))
+  route <- with_cluster_argument(new_route(model, "survfit", without_display(options)))
   route$display <- display_steps(options)
   is_single_event <- attr(model$y, "type") %in% c("right", "counting")
   route$is_robust <- is_single_event &&
-    c(options$robust, options$influence, needs_robust_errors(model))[1]
+    c(options$robust, options$influence, needs_robust_errors(route$model))[1]
   if (route$is_robust) route <- with_robust_errors(route)
   if (attr(model$y, "type") %in% c("left", "interval")) route <- turnbull_route(route)
   if (is_single_event && has_entry_times(model) && !is.null(model$columns$id)) {
     route <- with_every_event(route)
   }
-  route <- with_rows_by_curve(with_clusters_aligned(with_cluster_argument(route)))
+  route <- with_rows_by_curve(with_clusters_aligned(route))
   from_common_entry(without_ended_groups(route))
 }
 
@@ -101,8 +101,7 @@ with_rows_by_curve <- function(route) {
   if (!may_start_apart(model, route$options) || !is.unsorted(as.integer(curve_groups(model)))) {
     return(route)
   }
-  variables <- Filter(function(term) !is_call_to(term, "cluster"), right_variables(model))
-  groups <- as.call(c(quote(strata), variables))
+  groups <- as.call(c(quote(strata), right_variables(model)))
   route$model <- add_step(model, bquote(data <- data[with(data, order(.(groups))), , drop = FALSE]))
   with_note(
     route, "The rows are sorted by curve. Otherwise survfit()'s standard errors are wrong where ",
@@ -137,7 +136,6 @@ turnbull_route <- function(route) {
   }
   refuse_if_unmended("curve_limits", !isFALSE(options$se.fit))
   route$has_sandwich <- c(options$robust, needs_robust_errors(route$model))[1]
-  if (has_special(route$model, "cluster")) option_error("Name the clusters in `cluster`.")
   # survfit() crashes on a Turnbull curve with clusters. It ignores `id`, which can carry them.
   if (!is.null(route$model$columns$cluster)) {
     route$model$columns$id <- route$model$columns$cluster
@@ -175,8 +173,7 @@ check_curves_request <- function(model, options) {
 # survfit()'s own rule: clusters, fractional weights, or a subject with several events.
 needs_robust_errors <- function(model) {
   id <- kept(model, model$frame[["(id)"]])
-  has_special(model, "cluster") || !is.null(model$columns$cluster) ||
-    any(kept(model, model$frame[["(weights)"]]) %% 1 != 0) ||
+  !is.null(model$columns$cluster) || any(kept(model, model$frame[["(weights)"]]) %% 1 != 0) ||
     !is.null(id) && anyDuplicated(id[unclass(model$y)[, ncol(model$y)] == 1]) > 0
 }
 
@@ -222,8 +219,7 @@ with_every_event <- function(route) {
   scope <- list2env(list(spell_ids = spell_ids), parent = formula_scope(model$data))
   model$data[[spell]] <- suppressWarnings(eval(numbers, model$data, scope))
   model$steps <- c(model$steps, bquote(.(column_of(spell)) <- with(data, .(numbers))))
-  has_clusters <- has_special(model, "cluster") || !is.null(model$columns$cluster)
-  if (route$is_robust && !has_clusters) model$columns$cluster <- id
+  if (route$is_robust && is.null(model$columns$cluster)) model$columns$cluster <- id
   model$columns$id <- as.name(spell)
   route$model <- model
   route$defines <- c(route$defines, "spell_ids")

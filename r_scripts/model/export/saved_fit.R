@@ -50,6 +50,7 @@ with_added_columns <- function(data, saved) {
 # The fit with the repairs that ours get. Without its data, what cannot be repaired is taken out.
 saved_fit <- function(restored, model) {
   fit <- restored$fit
+  warn_if_frailty_unweighted(fit, model)
   if (is.null(model$frame)) {
     is_stratified <- !is.null(attr(fit$terms, "specials")$strata)
     if (inherits(fit, "coxph.penal") && is_stratified) fit$residuals <- NULL

@@ -108,10 +108,13 @@ transition_coefficients <- function(fit) {
 }
 
 frailties_of <- function(fit, model) {
-  if (is.null(fit$frail)) {
-    option_error("This fit has no sparse frailty term. With few groups, they are among fit.coef.")
+  position <- Position(is_frailty, frame_variables(model))
+  if (is.na(position)) option_error("This fit has no frailty term.")
+  groups <- factor(evaluate_in(frame_variables(model)[[position]][[2]], model$data))
+  is_used <- tabulate(kept(model, groups), nlevels(groups)) > 0
+  values <- fit$frail
+  if (is.null(values)) {
+    values <- fit$coefficients[fit$assign[[names(model$frame)[position]]]][is_used]
   }
-  term <- Find(is_frailty, right_variables(model))
-  groups <- factor(evaluate_in(term[[2]], model$data))
-  list(values = fit$frail, groups = levels(droplevels(kept(model, groups))))
+  list(values = unname(values), groups = levels(groups)[is_used])
 }

@@ -53,6 +53,7 @@ intercept_only <- function(problem) matrix(1, length(problem$time))
 fit_to_maximum <- function(fit_from, passes, better_start) {
   attempt <- function(init) {
     made <- with_warnings_held(tryCatch(fit_from(init), simpleError = function(condition) {
+      if (!is.null(init)) refuse_failed_start(condition)
       if (!grepl(numerical_failures, conditionMessage(condition))) stop(condition)
     }))
     if (!is.null(made$value) && passes(made$value)) {
@@ -70,6 +71,18 @@ fit_to_maximum <- function(fit_from, passes, better_start) {
     )
   }
   fit
+}
+
+# A penalised fit begins with a null model, which takes no starting values from us.
+refuse_failed_start <- function(condition) {
+  call <- conditionCall(condition)
+  if (is_call_to(call, "solve.default") && "fit0" %in% all.vars(call)) {
+    fit_error(
+      "survival cannot start this penalised fit: its null model diverges, as it can where the ",
+      "scale is small. Use the terms without a penalty, or ns() for a smooth effect, or fix the ",
+      "scale."
+    )
+  }
 }
 
 # The error messages with which survreg() stops when its iterations overflow.
