@@ -26,7 +26,7 @@ NUMBERS_IN_R = """function(fit) {
 
 
 def own_rows_as_new_data(case, result, rng):
-    if case.function == "survfit":
+    if not case.predicts:
         return False
     used = result.rows.used
     kinds = cox.PREDICTIONS if case.function == "coxph" else parametric.PREDICTIONS
@@ -50,19 +50,35 @@ def own_rows_as_new_data(case, result, rng):
 
 
 def residuals_sum_to_zero(case, result, rng):
-    if case.function == "survfit":
+    if not case.predicts:
         return False
     weights = case.data[case.options["weights"]] if "weights" in case.options else 1
     if case.function == "coxph":
         assert abs((result.residuals() * weights).sum()) < 1e-6 * result.n
-    if not case.has("(v", "frailty") and result.coef.notna().any():
+    has_scores = case.options.get("ties") != "exact" and not case.has("(v", "frailty")
+    if has_scores and result.coef.notna().any():
         # The changes on leaving out each row add up to a Newton step from the estimate.
         changes = result.residuals("dfbetas", weighted=True)
         assert not (changes.sum().abs() > 5e-3).any(), changes.sum()
     return None
 
 
+def states_share_everybody(case, result, rng):
+    if not case.has_states:
+        return False
+    is_fit = case.function == "coxph"
+    curves = pb.survfit(result, newdata=some_rows(case, result)) if is_fit else result
+    table = curves.tidy()
+    assert table.estimate.between(-1e-12, 1 + 1e-12).all()
+    totals = table.groupby(["curve", "time"], observed=True, dropna=False).estimate.sum()
+    assert_close(totals, np.ones(len(totals)), "the sum over states", 1e-7)
+    dead = table[table.state == "death"].groupby("curve", observed=True, dropna=False).estimate
+    return assert_close(dead.diff().clip(upper=0).sum(), 0, "deaths are for good")
+
+
 def curves_are_survival(case, result, rng):
+    if case.outcome == "states" or not (case.predicts or case.function == "survfit"):
+        return False
     times = np.sort(case.data.time.dropna().unique())[:40:3]
     if case.function == "survfit":
         curves, start = result, case.options.get("start_time", 0)
@@ -97,13 +113,14 @@ def exports_are_one_fit(case, result, rng):
         ours = [table.estimate, table.conf_low]
     else:
         loglik = result.loglik
-        ours = [result.coef, result.vcov.to_numpy().ravel(), loglik, result.residuals().dropna()]
+        ours = [result.coef, result.vcov.to_numpy().ravel(), loglik]
+        ours += [result.residuals().dropna()] if case.predicts else []
     with tempfile.TemporaryDirectory() as folder:
         saved, script = result.to_rds(Path(folder, "fit.rds")), result.to_r_script(folder)
         run = "function(path) {capture.output(source(path, TRUE, chdir = TRUE)); fit}"
         for reader, path in ("readRDS", saved), (run, script):
             found = pb.r(f"function(path) ({NUMBERS_IN_R})(({reader})(path))", str(path))
-            for theirs, expected in zip(found, ours, strict=True):
+            for theirs, expected in zip(found, ours, strict=False):
                 assert_close(np.atleast_1d(theirs), expected, path.name, 1e-7)
         if case.function != "survfit":
             rows, times = some_rows(case, result), some_times(case)
@@ -135,7 +152,7 @@ def every_method_works_or_refuses(case, result, rng):
 
 
 def anova_adds_up(case, result, rng):
-    if case.function == "survfit" or case.has("(v", "frailty", ":", "*") or len(case.terms) < 2:
+    if not case.predicts or case.has("(v", "frailty", ":", "*") or len(case.terms) < 2:
         return False
     last = case.terms[-1]
     if "strata" in last or "offset" in last or last in case.terms[:-1]:
@@ -150,5 +167,5 @@ def anova_adds_up(case, result, rng):
 
 IDENTITIES = [
     own_rows_as_new_data, residuals_sum_to_zero, curves_are_survival, exports_are_one_fit,
-    every_method_works_or_refuses, anova_adds_up,
+    every_method_works_or_refuses, anova_adds_up, states_share_everybody,
 ]  # fmt: skip

@@ -48,12 +48,14 @@ SUBSETS = {
 }
 # These take their knots or centre from all the data's rows, as in R.
 FROM_ALL_ROWS = ("ns(z, 2)", "poly(", "scale(x)", "mean(", "median(", "frailty")
+ONE_EVENT_ONLY = ("offset", "* strata", "cut(", "stage + x", "2 * x", "x * arm")
 OUTCOMES = {
     "right": "Surv(time, status)",
     "entry": "Surv(entry, time, status)",
     "left": "Surv(time, status, type = 'left')",
     "interval": "Surv(lower, upper, type = 'interval2')",
     "competing": "Surv(time, cause)",
+    "states": "Surv(entry, time, cause)",
 }
 
 
@@ -83,6 +85,15 @@ class Case:
             terms=self.terms if terms is None else tuple(terms),
             options=merged,
         )
+
+    @property
+    def has_states(self):
+        return self.outcome in ("competing", "states")
+
+    @property
+    def predicts(self):
+        """True for a fit that gives each row one curve."""
+        return self.function != "survfit" and not self.has_states and not self.has("tt(")
 
     def has(self, *texts):
         return any(text in term for text in texts for term in self.terms)
@@ -130,7 +141,58 @@ def draw_data(rng):
     return data
 
 
+def with_later_states(data, rng):
+    """Further rows: after a relapse comes death, recovery or the end of the study."""
+    first = data.assign(entry=data.entry * (rng.random() < 0.4), at="well")
+    if rng.random() < 0.4:  # some start in the second state
+        is_ill = (rng.random(len(data)) < 0.25) & (data.cause != "relapse")
+        first["at"] = first["at"].mask(is_ill, "relapse")
+    causes = ["none", "relapse", "death", *["well"] * (rng.random() < 0.4)]
+    spells = [first.astype({"cause": str})]
+    for _ in range(2):
+        going = spells[-1].query("cause in ['relapse', 'well'] and time > 0")
+        cause = rng.choice(causes[:1] + causes[2:], len(going))
+        cause = np.where((going.cause == "well") & (cause == "well"), "relapse", cause)
+        length = np.ceil(data.time.median() * rng.uniform(0.05, 1, len(going)))
+        spells.append(
+            going.assign(entry=going.time, time=going.time + length, at=going.cause, cause=cause)
+        )
+    rows = pd.concat(spells, ignore_index=True)
+    return rows.assign(
+        status=(rows.cause != "none").astype(int),
+        cause=pd.Categorical(rows.cause, causes),
+        at=pd.Categorical(rows["at"], ["well", "relapse"]),
+    )
+
+
+def as_multi_state(case, rng):
+    # Each transition has its own coefficients, so the events allow few terms.
+    terms = [term for term in case.terms if not any(text in term for text in ONE_EVENT_ONLY)][:2]
+    if case.function == "coxph" and set(terms) <= set(STRATA):
+        terms.append("x")
+    case = case.but(terms=terms, id="id", robust=None, stype=None, ctype=None)
+    if rng.random() < 0.4:
+        return case.but(outcome="competing")
+    data = with_later_states(case.data, rng)
+    names_states = data.groupby("id")["at"].first().nunique() > 1 or data.cause.eq("well").any()
+    needs_states = names_states or "start_time" in case.options or rng.random() < 0.5
+    return case.but(data, "states", istate="at" if needs_states else None)
+
+
 def draw_case(seed):
+    """A common model, or one of the rarer kinds that is made from it."""
+    case, rng = draw_common_case(seed), np.random.default_rng([seed, 2])
+    kind = rng.choice(["common", "states", "tt", "exact"], p=[0.6, 0.26, 0.07, 0.07])
+    if kind == "common" or case.function == "survreg" or case.has("(v", "frailty"):
+        return case
+    if kind == "states" or case.function == "survfit":
+        return as_multi_state(case, rng)
+    if kind == "tt":
+        return case.but(terms=[*case.terms, "tt(u)"], tt="function(x, t, ...) x * log(t)")
+    return case.but(ties="exact", weights=None, cluster=None)
+
+
+def draw_common_case(seed):
     rng = np.random.default_rng(seed)
     data = draw_data(rng)
 

@@ -40,16 +40,28 @@ def numbers_of(result, rows, times):
         "errors": table.std_error,
         "loglik": result.loglik,
         "test": [result.overall_test.statistic * (result.overall_test.df > 0)],
-        "survival": result.survival(rows, times=times),
     }
+    if "tt(" in result.formula:
+        return found
+    if getattr(result, "states", None):
+        return found | numbers_of_states(result, rows, times)
+    found["survival"] = result.survival(rows, times=times)
     if isinstance(result, pb.SurvregFit):
         return {**found, "quantiles": result.predict(rows, "quantile", se_fit=True)}
     curves = numbers_of_curves(pb.survfit(result, newdata=rows), times)
     found |= {f"curve {name}": values for name, values in curves.items()}
-    if result.coef.filter(regex="^(?!gauss:)").notna().any():
+    if result.coef.filter(regex="^(?!gauss:|gamma:)").notna().any() and result.ties != "exact":
         # A penalty applies to the terms times g(t) too, so the unit of time may then only shift g.
         transform = "log" if "(v" in result.formula else "identity"
         found["proportionality"] = [pb.cox_zph(result, transform).table.chisq["GLOBAL"]]
+    return found
+
+
+def numbers_of_states(fit, rows, times):
+    # Each row has a curve in every stratum, in the order of their labels.
+    found = {"curve values": np.sort(pb.survfit(fit, newdata=rows).at(times).estimate)}
+    if "strata" not in fit.formula and {"w", "count"}.isdisjoint(fit.specification.columns):
+        found["proportionality"] = [pb.cox_zph(fit, "identity").table.chisq["GLOBAL"]]
     return found
 
 

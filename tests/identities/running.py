@@ -1,5 +1,6 @@
 """Holds one drawn case to some of the identities."""
 
+import re
 import warnings
 
 import numpy as np
@@ -9,9 +10,15 @@ from identities import consistency, same_result
 from identities.drawing import STRATA, SUBSETS, draw_case
 
 IDENTITIES = [*same_result.IDENTITIES, *consistency.IDENTITIES]
+# survfit() gives the last two without cause: for a share of 1 + 1e-16, and at random.
+EXPECTED_WARNINGS = re.compile(
+    "may be infinite|Ran out of iterations|Every row is an event|NaNs|on more than one cluster"
+)
 
 
 def is_right_refusal(error, case):
+    if isinstance(error, pb.LimitError):
+        return "Exact ties" in str(error)
     if isinstance(error, pb.DataError):
         return "beside a penalised term" in str(error) and case.has("(v", "frailty")
     return isinstance(error, pb.FitError) and (
@@ -28,9 +35,9 @@ def has_small_stratum(case):
     return (case.data.status * chosen).groupby(STRATA[term](case.data)).sum().min() <= 12
 
 
-def check_seed(seed, most=2, identities=IDENTITIES):
+def check_seed(seed, most=2, identities=IDENTITIES, draw=draw_case):
     """The names of the identities that applied and held. A failure says which case it was."""
-    case, rng = draw_case(seed), np.random.default_rng([seed, 1])
+    case, rng = draw(seed), np.random.default_rng([seed, 1])
     held = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pb.RWarning)
@@ -39,6 +46,9 @@ def check_seed(seed, most=2, identities=IDENTITIES):
             result = case.run()
             # An infinite coefficient has no digits to compare.
             if result.warnings:
+                assert all(EXPECTED_WARNINGS.search(text) for text in result.warnings), (
+                    result.warnings
+                )
                 identities = [consistency.every_method_works_or_refuses]
                 held.append(f"warned: {result.warnings[0][:25]}")
             for position in rng.permutation(len(identities)):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from identities.drawing import FROM_ALL_ROWS, STRATA, SUBSETS
-from identities.numbers import assert_same_numbers, numbers_of, some_rows, some_times
+from identities.numbers import assert_close, assert_same_numbers, numbers_of, some_rows, some_times
 from pybridge.models.parametric import LOG_TIME
 
 TIME_COLUMNS = ["time", "entry", "lower", "upper"]
@@ -19,6 +19,10 @@ def compare(case, result, other, change_rows=None, unit=1, **which):
     other_rows = rows if change_rows is None else change_rows(rows)
     found = numbers_of(other.run(), other_rows, times * unit)
     assert_same_numbers(found, numbers_of(result, rows, times), **which)
+
+
+def with_entry(case):
+    return "states" if case.has_states else "entry"
 
 
 def row_order_and_labels(case, result, rng):
@@ -35,25 +39,30 @@ def term_order(case, result, rng):
 
 
 def entry_at_zero(case, result, rng):
-    if case.function == "survreg" or case.outcome != "right":
+    if case.function == "survreg" or case.outcome not in ("right", "competing"):
         return False
-    return compare(case, result, case.but(case.data.assign(entry=0.0), "entry"))
+    other = case.but(case.data.assign(entry=0.0), with_entry(case))
+    return compare(case, result, other.but(id="id") if case.has_states else other)
 
 
 def split_follow_up(case, result, rng):
-    if case.function == "survreg" or case.outcome == "competing" or case.has(*FROM_ALL_ROWS):
+    if case.function == "survreg" or case.has(*FROM_ALL_ROWS):
         return False
-    data = case.data.assign(entry=case.data.entry * (case.outcome == "entry"))
+    data = case.data.assign(entry=case.data.entry * (case.outcome == with_entry(case)))
     cut = data.time.quantile(rng.uniform(0.2, 0.7), interpolation="lower")
     spans = (data.entry < cut) & (cut < data.time)
     pieces = pd.concat([
-        data[spans].assign(time=cut, status=0), data.assign(entry=data.entry.mask(spans, cut))
+        data[spans].assign(time=cut, status=0, cause=data.cause.mask(spans, "none")),
+        data.assign(entry=data.entry.mask(spans, cut)),
     ])  # fmt: skip
-    return compare(case, result, case.but(pieces, "entry", id="id"))
+    robust = {"robust": result.robust} if case.function == "coxph" else {}
+    return compare(case, result, case.but(pieces, with_entry(case), id="id", **robust))
 
 
 def unit_of_time(case, result, rng):
     if case.options.get("dist", "weibull") not in LOG_TIME and case.has("offset", "(v"):
+        return False
+    if case.has("tt("):
         return False
     unit = rng.choice([1 / 365.25, 24, 1e4])
     scaled = case.but(case.data.assign(**{name: case.data[name] * unit for name in TIME_COLUMNS}))
@@ -98,14 +107,17 @@ def weights_as_repeats(case, result, rng):
     counts_ties = case.options.get("ties") == "efron" or case.options.get("ctype") == 2
     if case.options.get("weights") != "count" or is_robust or counts_ties:
         return False
-    if case.has(*FROM_ALL_ROWS):
+    if case.has(*FROM_ALL_ROWS[:-1]):
         return False
-    repeated = case.but(case.data.loc[case.data.index.repeat(case.data["count"])], weights=None)
-    # The errors of competing risks are always robust, and so take weights for sampling weights.
-    only = ["values"] if case.outcome == "competing" else None
+    data = case.data.loc[case.data.index.repeat(case.data["count"])]
+    data = data.assign(id=data.id * 10 + data.groupby(level=0).cumcount())
+    terms = [term.replace("site,", "site, sparse = FALSE,") for term in case.terms]
+    repeated = case.but(data, terms=terms, weights=None)
+    # Multi-state errors are robust, and so take weights for sampling weights.
+    only = ["values", "estimates", "curve values"] if case.has_states else None
     # The penalty on the terms times g(t) depends on g's centre, which R takes without weights.
     return compare(
-        case, result, repeated, only=only, leave_out=["proportionality"] * case.has("(v")
+        case, result, repeated, only=only, leave_out=["proportionality"] * case.has("(v", "frailty")
     )
 
 
@@ -120,6 +132,7 @@ def zero_weights_as_absent(case, result, rng):
     if case.function != "survfit" or "weights" not in case.options:
         return False
     extra = case.data[:9].assign(time=case.data.time.max() * 2, status=1, w=0, count=0)
+    extra["id"] += 1000
     return compare(case, result, case.but(pd.concat([extra, case.data])))
 
 
@@ -137,7 +150,7 @@ def strata_as_a_column(case, result, rng):
 
 def each_curve_by_itself(case, result, rng):
     """With several events for each id, which survfit() loses where there are several curves."""
-    if case.function != "survfit" or case.outcome == "competing":
+    if case.function != "survfit" or case.has_states:
         return False
     first = case.data.assign(entry=0.0)
     again = first.assign(entry=first.time, time=first.time * 1.5, status=np.roll(first.status, 1))
@@ -149,8 +162,42 @@ def each_curve_by_itself(case, result, rng):
     return assert_same_numbers(second, numbers_of(alone.run(), None, times))
 
 
+def each_transition_by_itself(case, result, rng):
+    if case.function != "coxph" or not case.has_states or case.has(*FROM_ALL_ROWS):
+        return False
+    data = case.data[result.rows.used]
+    data = data[data["at"] == "well"] if case.outcome == "states" else data
+    alone = case.but(
+        data.assign(status=data.cause == "relapse"),
+        "entry" if case.outcome == "states" else "right",
+        istate=None,
+        robust=result.robust,
+    ).run()
+    well = "well" if "istate" in case.options else "(s0)"
+    transition = f"{result.states.index(well) + 1}:{result.states.index('relapse') + 1}"
+    first = result.tidy().set_index("term").filter(regex=f"_{transition}$", axis=0)
+    return assert_close(first[["estimate", "std_error"]], alone.tidy()[["estimate", "std_error"]])
+
+
+def tt_as_split_follow_up(case, result, rng):
+    if not case.has("tt(") or case.has(*FROM_ALL_ROWS):
+        return False
+    data = case.data.assign(entry=case.data.entry * (case.outcome == "entry"))
+    steps = pd.DataFrame({"end": np.unique(data.time.dropna())})
+    rows = data.merge(steps.assign(start=steps.end.shift(fill_value=0)), how="cross")
+    rows = rows.query("entry < end <= time")
+    rows = rows.assign(
+        status=rows.status * (rows.end == rows.time), entry=rows.start, time=rows.end
+    )
+    terms = [term.replace("tt(u)", "I(u * log(time))") for term in case.terms]
+    other = case.but(rows, "entry", terms, tt=None, id="id", robust=result.robust).run()
+    columns = ["estimate", "std_error"]
+    return assert_close(result.tidy()[columns], other.tidy()[columns])
+
+
 IDENTITIES = [
     row_order_and_labels, term_order, entry_at_zero, split_follow_up, unit_of_time,
     shifted_covariate, subset_as_filter, incomplete_rows_as_absent, weights_as_repeats,
     rescaled_sampling_weights, zero_weights_as_absent, strata_as_a_column, each_curve_by_itself,
+    each_transition_by_itself, tt_as_split_follow_up,
 ]  # fmt: skip

@@ -1,7 +1,8 @@
 import pytest
 
 import pybridge as pb
-from identities.drawing import draw_case
+from identities.consistency import curves_are_survival
+from identities.drawing import draw_common_case
 from identities.running import IDENTITIES, check_seed
 
 
@@ -27,9 +28,9 @@ def test_a_parametric_fit_with_a_small_scale_and_an_aliased_term_reaches_its_max
 
 
 def test_weighted_curves_that_end_at_zero_do_not_pass_it_by_rounding():
-    assert "curves_are_survival" in check_seed(403222)
+    assert check_seed(403222, identities=[curves_are_survival], draw=draw_common_case)
 
 
 def test_a_penalised_parametric_fit_that_cannot_start_names_the_way_out():
     with pytest.raises(pb.FitError, match="without a penalty"):
-        draw_case(803790).run()
+        draw_common_case(803790).run()

@@ -13,6 +13,7 @@ curves_from_cox <- function(fit, model, newdata, id, options, limits) {
   } else {
     single_event_curves(unpadded(fit), model, newdata, id, options)
   }
+  options$ctype <- curves$fit$call$ctype
   if (!is.null(newdata)) options$newdata <- quote(newdata)
   if (!is.null(id)) options$id <- as.name(id)
   curves$fit$call <- as.call(c(quote(survfit), quote(fit), options))
@@ -33,30 +34,6 @@ check_curve_rows <- function(fit, model, count, is_path, limits) {
     check_limit(12 * rows, limits, "max_cells", cause, way_out)
     check_table_rows(rows, limits, "The curves would have", way_out)
   }
-}
-
-multi_state_curves <- function(fit, model, newdata, id, options) {
-  refuse_if_unmended("multi_state_curves")
-  refuse_multi_state_offset(fit)
-  if (has_unequal_shares(fit)) {
-    option_error(
-      "Where transitions share a baseline hazard but not their coefficients, survival's curves ",
-      "change with the covariates' origin. Make those coefficients `common` too, or leave out ",
-      "`shared`."
-    )
-  }
-  if (!is.null(id)) option_error("survival has no covariate paths for a multi-state model.")
-  ready <- with_new_data(fit, model, newdata)
-  refuse_rows(!stats::complete.cases(ready$data), "The new data has missing values.")
-  ready$fit$coefficients[is.na(ready$fit$coefficients)] <- 0
-  list(fit = run_survfit(ready$fit, ready$data, options))
-}
-
-has_unequal_shares <- function(fit) {
-  is_covariate <- !startsWith(rownames(fit$cmap), "ph(")
-  if (!is.null(fit$share)) is_covariate <- is_covariate & fit$share$vtype != 2
-  coefficients <- apply(fit$cmap[is_covariate, , drop = FALSE], 2, toString)
-  any(tapply(coefficients, fit$smap[1, ], function(some) length(unique(some))) > 1)
 }
 
 run_survfit <- function(fit, newdata, options) {

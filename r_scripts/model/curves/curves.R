@@ -55,7 +55,8 @@ columns_of <- function(fit) {
 describe_curves <- function(curves) {
   fit <- curves$fit
   described <- if (curves$grouping == "curves") describe_rows(curves$model)
-  described$notes <- as.character(c(described$notes, interval_note(fit), plateau_note(fit)))
+  notes <- c(described$notes, curves$notes, interval_note(fit), plateau_note(fit))
+  described$notes <- as.character(notes)
   c(list(keys = curve_keys(curves), conf_level = fit$conf.int, method = curves$method), described)
 }
 

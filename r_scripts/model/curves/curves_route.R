@@ -160,6 +160,9 @@ check_curves_request <- function(model, options) {
     data_error("Nobody is followed up until `start_time`.")
   }
   id <- kept(model, model$frame[["(id)"]])
+  if (is.null(id) && !is.null(attr(y, "states")) && has_entry_times(model)) {
+    option_error("Multi-state curves of (start, stop] data need `id`, to follow each subject.")
+  }
   refuse_if_unmended(
     "weighted_states", !is.null(attr(y, "states")) && !is.null(id) &&
       anyDuplicated(unique(data.frame(id, weights_of(model)))$id)

@@ -28,6 +28,7 @@ prepare_model <- function(formulas, data, columns, subset, purpose, limits, func
   check_width(model)
   model <- with_subset_fixed(settle_levels(model), chosen)
   model$y <- kept(model, .subset2(model$frame, 1))
+  model <- with_occupied_states_first(model)
   model$events <- count_events(model$y)
   check_terms(model)
   check_values(model)

@@ -17,7 +17,7 @@ cox_route <- function(model, options) {
       "estimate. survival would fit the rounding errors."
     )
   }
-  if (has_special(model, "tt")) route <- with_rows_as_clusters(route)
+  if (has_special(model, "tt")) route <- with_rows_by_risk_set(with_rows_as_clusters(route))
   if (any(options$init != 0)) {
     route <- with_note(route, "As in R, the null log-likelihood is that at `init`, not at zero.")
   }
@@ -35,6 +35,23 @@ with_rows_as_clusters <- function(route) {
   route$model <- add_step(model, bquote(.(column_of(name)) <- seq_len(nrow(data))))
   route$model$columns$cluster <- as.name(name)
   with_note(route, "The robust variance is by row of the data, not by each copy that tt() makes.")
+}
+
+# With strata and (start, stop] data, tt() splits or joins tied events unless the rows are in order.
+with_rows_by_risk_set <- function(route) {
+  model <- route$model
+  if (!has_special(model, "strata") || !has_entry_times(model)) {
+    return(route)
+  }
+  strata <- frame_variables(model)[attr(attr(model$frame, "terms"), "specials")$strata]
+  y <- model$formula[[2]]
+  if (!isFALSE(route$options$timefix)) y <- call("aeqSurv", y)
+  rows <- as.call(c(quote(order), strata, bquote(-.(y)[, 2]), bquote(.(y)[, 3])))
+  route$model <- add_step(model, bquote(data <- data[with(data, .(rows)), , drop = FALSE]))
+  with_note(
+    route, "The rows are sorted by stratum and time. Otherwise tt() makes wrong risk sets at tied ",
+    "events."
+  )
 }
 
 fit_coxph <- function(model, options) {
@@ -126,6 +143,10 @@ may_lose_aliased_terms <- function(model) {
 check_cox_request <- function(model, options) {
   if (!is.null(options$tt) && !has_special(model, "tt")) {
     option_error("`tt` is given, but the formula has no tt() term.")
+  }
+  is_covariate <- function(term) !is_call_to(term, c("strata", "cluster", "offset"))
+  if (!is.null(attr(model$y, "states")) && !length(Filter(is_covariate, right_variables(model)))) {
+    option_error("A multi-state Cox model needs a covariate. Without one, use pb.survfit().")
   }
   if (has_special(model, "tt")) check_tt_size(model)
   check_cox_version(model, options)

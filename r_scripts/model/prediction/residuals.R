@@ -34,7 +34,7 @@ survivals_residuals <- function(fit, type, options) {
 }
 
 cox_residuals <- function(fit, type, options, model) {
-  refuse_tt(fit, "residuals for the data's own rows", !type %in% c("schoenfeld", "scaledsch"))
+  refuse_tt(fit, "residuals")
   if (!type %in% c("martingale", "deviance")) require_coefficients(fit, paste(type, "residuals"))
   if (!type %in% c("martingale", "deviance", "partial")) {
     refuse_exact(fit, paste(type, "residuals"))
@@ -84,8 +84,8 @@ survreg_residuals <- function(fit, type, options) {
 
 model_variance <- function(fit) as.matrix(if (is.null(fit$naive.var)) fit$var else fit$naive.var)
 
-refuse_tt <- function(fit, what, applies = TRUE) {
-  if (applies && !is.null(attr(fit$terms, "specials")$tt)) {
+refuse_tt <- function(fit, what) {
+  if (!is.null(attr(fit$terms, "specials")$tt)) {
     option_error(
       "A model with a tt() term has no ", what, ". Cut follow-up into periods with ",
       "pb.surv_split(), and write the term as an ordinary one."
