@@ -49,23 +49,28 @@ def run_replicates(
 def run_tasks(
     tasks: Sequence[Callable[[], T]],
     *,
+    sizes: Sequence[int] | None = None,
     n_jobs: int | None = None,
     scheduler: Any = None,
     description: str,
     progress: bool = True,
 ) -> list[T]:
-    """Run calls that differ by more than their seed, such as folds, as `run_replicates` does."""
+    """Run calls that differ by more than their seed, such as folds, as `run_replicates` does.
+
+    `sizes` are how many items each task counts for on the progress bar.
+    """
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise OptionError("n_jobs must be a number of processes, or -1 for one on each core.")
     if n_jobs is not None and scheduler is not None:
         raise OptionError("Give n_jobs or a scheduler, not both: a cluster uses all its workers.")
     results: list[T] = []
     warned: dict[tuple[str, type[PybridgeWarning]], None] = {}
-    with _progress_bar(description, len(tasks), progress) as advance:
+    sizes = sizes or [1] * len(tasks)
+    with _progress_bar(description, sum(sizes), progress) as advance:
         for result, raised in _outcomes(tasks, n_jobs, scheduler):
+            advance(sizes[len(results)])
             results.append(result)
             warned.update(dict.fromkeys(raised))
-            advance()
     for message, category in warned:
         warn(f"In a replicate: {message}", category)
     return results
@@ -119,7 +124,7 @@ def _is_slow(started: float | None, timed: int, left: int) -> bool:
 
 
 @contextmanager
-def _progress_bar(description: str, count: int, wanted: bool) -> Iterator[Callable[[], None]]:
+def _progress_bar(description: str, count: int, wanted: bool) -> Iterator[Callable[[int], None]]:
     console = Console(stderr=True)
     shown = wanted and (console.is_terminal or console.is_jupyter)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
@@ -127,4 +132,4 @@ def _progress_bar(description: str, count: int, wanted: bool) -> Iterator[Callab
         *columns, console=console, transient=True, disable=not shown, redirect_stdout=False
     ) as bar:
         task = bar.add_task(description, total=count)
-        yield lambda: bar.advance(task)
+        yield partial(bar.advance, task)
