@@ -19,10 +19,11 @@ def run_fit(kind: type[F], specification: Specification, options: Mapping[str, A
     given = {name: value for name, value in options.items() if value is not None}
     arguments = specification.r_object, kind.r_function, fit_options(given)
     index = specification.index
-    reply = evaluate(Call("lean_fit", *arguments), index)
+    lean = RObject(Call("lean_estimates", *arguments))
+    reply = evaluate(Call("describe_lean", lean, specification.r_object), index)
     # The full R object is made later, and must not repeat the warnings that were just raised.
     repeats = reply.value is not None and bool(reply.warnings)
-    whole = RObject(Call("fit_model", *arguments), quiet=repeats)
+    whole = RObject(Call("fit_model", *arguments, lean), quiet=repeats)
     if reply.value is None:
         reply = evaluate(Call("describe_fit", whole, specification.r_object), index, reply.warnings)
     return build_fit(kind, specification, whole, reply.value, index, reply.warnings, given)

@@ -65,8 +65,11 @@ is_plain_cox <- function(model) {
 # any two to be within its tolerance.
 with_ties_mended <- function(y) {
   numbers <- unclass(y)
-  is_whole <- max(numbers) < 1e7 && min(numbers) > -1e7 && all(numbers == trunc(numbers))
-  if (is_whole) y else survival::aeqSurv(y)
+  if (isTRUE(max(numbers) < 1e7 && min(numbers) > -1e7 && all(numbers == trunc(numbers)))) {
+    return(y)
+  }
+  # aeqSurv() would write out the row names.
+  `attributes<-`(survival::aeqSurv(`rownames<-`(y, NULL)), attributes(y))
 }
 
 # The tolerance of aeqSurv(): times this close, absolutely or relative to the mean time, are tied.
@@ -102,12 +105,8 @@ with_design <- function(fit, model) {
   }
   if (is.null(fit$model)) fit$model <- own_frame(fit, model)
   if (length(fit$coefficients)) fit$x <- own_design(fit, model)
-  if (inherits(fit, "coxph")) {
-    fit$strata <- strata_of(model)
-    names(fit$residuals) <- NULL
-    if (!is.null(fit$y)) rownames(fit$y) <- NULL
-  }
-  fit
+  if (inherits(fit, "coxph")) fit$strata <- strata_of(model)
+  without_row_labels(fit)
 }
 
 # The model frame of the kept rows as survival builds it, where a cluster() term is an argument.
@@ -126,10 +125,10 @@ own_design <- function(fit, model) {
 
 # A Cox fit by survival's fitting routine alone, without a concordance or a robust variance.
 fit_cox_design <- function(design, ties = "efron", init = NULL, control = survival::coxph.control(),
-                           resid = FALSE) {
-  routine <- if (ncol(design$y) == 2) survival::coxph.fit else survival::agreg.fit
+                           resid = FALSE, nocenter = NULL) {
+  routine <- if (ncol(design$y) == 2) quick_coxph_fit else quick_agreg_fit
   routine(
     design$x, unclass(design$y), design$strata, design$offset, init, control, design$weights,
-    method = ties, rownames = NULL, resid = resid, nocenter = NULL
+    method = ties, rownames = NULL, resid = resid, nocenter = nocenter
   )
 }

@@ -24,7 +24,8 @@ prepare_model <- function(formulas, data, columns, subset, purpose, limits, func
   check_comparisons(model)
   model <- with_timeline_as_intervals(model)
   chosen <- with_subset(without_zero_weights(model))
-  model <- with_frailties_weighted(with_frame(check_outcome(text_as_factors(chosen))))
+  model <- check_outcome(text_as_factors(chosen))
+  model <- with_frailties_weighted(with_frame(model))
   check_width(model)
   model <- with_subset_fixed(settle_levels(model), chosen)
   model$y <- kept(model, .subset2(model$frame, 1))
@@ -156,15 +157,4 @@ model_call <- function(model, name, options = list()) {
   if (length(model$transitions)) formula <- as.call(c(quote(list), formula, model$transitions))
   arguments <- c(list(formula, data = quote(data)), model$columns, subset = model$subset)
   as.call(c(as.name(name), arguments, options))
-}
-
-run_model <- function(model, name, options = list()) {
-  if (all(model$keep)) {
-    before <- base::options(na.action = "na.pass") # na.omit() would copy every column
-    on.exit(base::options(before))
-  }
-  withCallingHandlers(
-    with_concordance_deferred(model_call(model, name, options), formula_scope(model$data)),
-    warning = muffle_surv_warning
-  )
 }

@@ -76,6 +76,12 @@ kept <- function(model, values) {
   if (is.null(dim(values))) values[model$keep] else values[model$keep, , drop = FALSE]
 }
 
+# As frame[rows, ], with the rows numbered afresh: R is slow to keep their names distinct.
+frame_rows <- function(frame, rows) {
+  columns <- lapply(frame, function(x) if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE])
+  `attributes<-`(columns, replace(attributes(frame), "row.names", list(.set_row_names(length(rows)))))
+}
+
 # What every result says about its rows. Positions count from 1.
 describe_rows <- function(model, keep = model$keep) {
   id <- .subset2(model$frame, "(id)")

@@ -13,8 +13,12 @@ call_options <- function(options) {
 }
 
 # The whole R object. Its attribute "notes" says where it departs from survival's.
-fit_model <- function(model, name, options) {
+# `lean` is the value of lean_estimates(), if that is at hand.
+fit_model <- function(model, name, options, lean = NULL) {
   options <- call_options(options)
+  if (!is.null(lean)) {
+    return(whole_from_lean(model, name, options, lean))
+  }
   made <- if (name == "coxph") fit_coxph(model, options) else fit_survreg(model, options)
   check_degenerate(made$fit, options)
   structure(made$fit, notes = made$route$notes)

@@ -6,13 +6,18 @@
 
 # NULL where the model needs the whole object. A fit that does not converge cleanly, or has an
 # aliased term, is left to coxph() and survreg() too, so users get their checks and messages.
-lean_fit <- function(model, name, options) {
+lean_estimates <- function(model, name, options) {
   is_robust <- any(names(model$columns) != "weights") || has_special(model, "cluster")
   fit <- if (!is_robust) switch(name, coxph = lean_coxph, survreg = lean_survreg)(model, options)
   if (length(fit$coefficients) && all(is.finite(c(fit$coefficients, fit$var, fit$loglik)))) {
-    notes <- with_offset_note(new_route(model, name, options))$notes
-    describe_fit(structure(fit, notes = notes), model)
+    structure(fit, notes = with_offset_note(new_route(model, name, options))$notes)
   }
+}
+
+describe_lean <- function(lean, model) if (!is.null(lean)) describe_fit(lean, model)
+
+lean_fit <- function(model, name, options) {
+  describe_lean(lean_estimates(model, name, options), model)
 }
 
 # NULL if survival reports trouble with the iterations. Any other condition reaches the user.
@@ -43,7 +48,9 @@ lean_coxph <- function(model, options) {
   control <- do.call(survival::coxph.control, options[tuning])
   design <- cox_design(model, control$timefix)
   has_terms <- ncol(design$x) && !is_constant_in_strata(model, design$x, design$strata)
-  fit <- if (has_terms) unless_unconverged(fit_cox_design(design, ties, control = control))
+  fit <- if (has_terms) {
+    unless_unconverged(fit_cox_design(design, ties, control = control, nocenter = c(-1, 0, 1)))
+  }
   if (is_well_conditioned(fit$var)) fit
 }
 

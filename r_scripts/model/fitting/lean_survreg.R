@@ -25,6 +25,10 @@ lean_survreg <- function(model, options) {
   fit$coefficients <- stats::setNames(drop(back %*% fit$coefficients), colnames(x))
   fit$var <- whole_map %*% fit$var %*% t(whole_map)
   fit$dist <- options$dist
+  # survreg() loses these names when it scales the columns, which it does unless all are 0 or 1.
+  if (all(test_columns(x, 2, function(column) all(column %in% 0:1)))) {
+    dimnames(fit$var) <- rep(list(c(colnames(x), "Log(scale)")[seq_len(nrow(fit$var))]), 2)
+  }
   widest <- max(standard) - min(standard)
   check_survreg(fit, x, model$y, spans = c(0, widest / diag(back)[-1]))
   fit
@@ -76,6 +80,8 @@ fit_survreg_design <- function(x, problem, dist) {
     coefficients = coefficients, var = matrix(fit$var, size), idf = 1 + scales, df = size,
     scale = if (scales) exp(fit$coef[size]) else problem$fixed_scale, iter = fit$iter,
     loglik = c(null$loglik, fit$loglik) + problem$log_jacobian,
+    linear_loglik = c(null$loglik, fit$loglik), log_scale = if (scales) fit$coef[size],
+    icoef = stats::setNames(null$coef, c("Intercept", "Log(scale)")),
     linear.predictors = c(x %*% coefficients) + problem$offset
   )
   if (is_well_conditioned(fit$var) && is_converged(fit, problem, x)) fit

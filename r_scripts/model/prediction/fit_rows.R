@@ -31,7 +31,7 @@ new_rows <- function(fit, model, newdata, needs_strata = TRUE) {
   }
   count <- nrow(newdata)
   # One complete row is appended, since a spline basis fails if every row is missing.
-  data <- ready$data[c(seq_len(count), 1), , drop = FALSE]
+  data <- frame_rows(ready$data, c(seq_len(count), 1L))
   for (name in intersect(names(data), names(model$data))) {
     data[[name]][count + 1] <- model$data[[name]][which.max(model$keep)]
   }

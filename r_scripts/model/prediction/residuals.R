@@ -1,11 +1,17 @@
 # Residuals. Row names stay here: Python labels the rows.
 
 without_row_names <- function(x) {
-  if (is.matrix(x)) {
-    matrix(x, nrow(x), dimnames = if (!is.null(colnames(x))) list(NULL, colnames(x)))
-  } else {
-    as.vector(x)
+  attributes(x) <- if (is.matrix(x)) {
+    list(dim = dim(x), dimnames = if (!is.null(colnames(x))) list(NULL, colnames(x)))
   }
+  x
+}
+
+# R writes out a fit's row names when they are first used, and then carries them through each step.
+without_row_labels <- function(fit) {
+  for (part in intersect(c("residuals", "weights"), names(fit))) names(fit[[part]]) <- NULL
+  if (!is.null(fit[["y"]])) rownames(fit$y) <- NULL
+  fit
 }
 
 # A fit saved with na.exclude would pad its results; Python does that for every fit.
@@ -30,6 +36,7 @@ residuals_of <- function(fit, type, options, model = NULL) {
 }
 
 survivals_residuals <- function(fit, type, options) {
+  if (!inherits(fit, "coxphms")) fit <- without_row_labels(fit)
   do.call(stats::residuals, c(list(quote(fit), type = type), options))
 }
 

@@ -107,7 +107,7 @@ concordance_of_rows <- function(fit, model, score, strata, options) {
 
 run_concordance <- function(arguments, options) {
   by_name <- lapply(stats::setNames(nm = names(arguments)), as.name)
-  eval(as.call(c(quote(concordancefit), by_name, options)), arguments)
+  eval(as.call(c(quote(quick_concordancefit), by_name, options)), arguments)
 }
 
 # With strata, survival fails to join the tables, or shifts their times.

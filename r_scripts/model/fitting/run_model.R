@@ -1,0 +1,23 @@
+# Runs one of survival's functions on a model, by the call that an R user would type.
+
+# `lean` is a fit already made, for coxph() or survreg() to build on.
+run_model <- function(model, name, options = list(), lean = NULL) {
+  scope <- formula_scope(model$data)
+  deferred <- new.env(parent = emptyenv())
+  quicker <- switch(name,
+    coxph = list(coxph = coxph_deferring(deferred, lean)),
+    survreg = list(survreg = survreg_reusing(lean)),
+    list()
+  )
+  # The result keeps its scope, and takes it into RDS files.
+  list2env(quicker, scope)
+  on.exit(rm(list = as.character(names(quicker)), envir = scope))
+  if (all(model$keep)) {
+    before <- base::options(na.action = "na.pass") # na.omit() would copy every column
+    on.exit(base::options(before), add = TRUE)
+  }
+  call <- model_call(model, name, options)
+  result <- withCallingHandlers(eval(call, scope), warning = muffle_surv_warning)
+  if (name == "coxph") attr(result, "deferred") <- deferred
+  result
+}
