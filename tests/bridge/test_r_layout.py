@@ -24,9 +24,11 @@ def test_an_r_user_can_source_the_code():
 def test_each_folder_calls_only_its_own_functions_and_shared_ones():
     code = """
         unknown_in <- function(scope) {
-          called <- function(f) codetools::findGlobals(f, merge = FALSE)$functions
-          names <- unlist(lapply(Filter(is.function, as.list(scope)), called))
-          Filter(function(name) !exists(name, scope), names)
+          unknown <- function(f) {
+            called <- codetools::findGlobals(f, merge = FALSE)$functions
+            Filter(function(name) !exists(name, environment(f)), called)
+          }
+          unlist(lapply(Filter(is.function, as.list(scope)), unknown))
         }
         c("none", unlist(lapply(pybridge, unknown_in)))
     """
