@@ -4,45 +4,60 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from pybridge.bridge import as_pandas, call
 from pybridge.errors import DataError
 from pybridge.models import Fit, concordance, coxph, survreg
+from pybridge.models.effects import factors_of
+from pybridge.models.estimates import Floats
 
 TIME, EVENT, WEIGHT = ".time", ".event", ".weight"
 
 
+def _is_table(x: Any) -> bool:
+    return hasattr(x, "columns") or hasattr(x, "column_names")
+
+
 def _features(x: Any) -> pd.DataFrame:
-    if hasattr(x, "columns") or hasattr(x, "column_names"):
+    if _is_table(x):
         return as_pandas(x)
-    array = np.asarray(x.toarray() if hasattr(x, "toarray") else x)
-    if array.ndim != 2:
-        raise DataError("X must have a row for each subject and a column for each feature.")
+    array = x.toarray() if hasattr(x, "toarray") else x
+    try:
+        array = check_array(array, dtype=None, ensure_all_finite=False)
+    except ValueError as error:
+        raise DataError(f"X needs a row for each subject and a column a feature. {error}") from None
     return pd.DataFrame(array).add_prefix("x")
 
 
-def _with_outcome(x: Any, y: Any, sample_weight: Any) -> pd.DataFrame:
-    features, outcome = _features(x), pd.DataFrame(y)
+def _with_outcome(features: pd.DataFrame, y: Any, sample_weight: Any) -> pd.DataFrame:
+    if y is None:
+        raise DataError("This estimator requires y to be passed, but the target y is None.")
+    outcome = as_pandas(y) if _is_table(y) else pd.DataFrame(y)
     if outcome.shape != (len(features), 2):
         raise DataError("y must have two columns, time and event, and a row for each row of X.")
     time, event = outcome.iloc[:, 0], outcome.iloc[:, 1]
     if time.dtype.kind == "b":  # scikit-survival's order
         time, event = event, time
-    weights = {} if sample_weight is None else {WEIGHT: np.asarray(sample_weight)}
     if _means_censored(str(event.name)):
         raise DataError(
             f"y takes 1 for an event, but in a column named {event.name} 1 usually means censored. "
             "Pass a column named `event` that is true for the events."
         )
-    return features.assign(**{TIME: time.array, EVENT: event.array, **weights})
+    data = features.assign(**{TIME: time.array, EVENT: event.array})
+    if sample_weight is None:
+        return data
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (len(data),) or not weights.any():
+        raise DataError("sample_weight must have a weight for each row of X, and not all zero.")
+    return data.assign(**{WEIGHT: weights})[weights != 0]
 
 
 @lru_cache(maxsize=32)
@@ -50,11 +65,52 @@ def _means_censored(name: str) -> bool:
     return bool(call("means_censored", name).item())
 
 
+class _SharedSurvival:
+    """Every row's survival. Callers ask each row for the same times, so the last answer is kept."""
+
+    def __init__(self, fit: Fit, rows: pd.DataFrame) -> None:
+        self.fit, self.rows = fit, rows
+        self.last: tuple[list[float], Floats] | None = None
+
+    def at(self, times: Any) -> Floats:
+        wanted, last = np.ravel(times).tolist(), self.last
+        if last is None or last[0] != wanted:
+            last = self.last = wanted, np.array(self.fit.survival(self.rows, times=wanted))
+        return last[1]
+
+
+@dataclass(frozen=True, eq=False)
+class _SurvivalFunction:
+    """One row's survival. It is called as scikit-survival's `StepFunction` is, and is exact."""
+
+    x: Floats
+    _shared: _SharedSurvival
+    _row: int
+
+    @property
+    def y(self) -> Floats:
+        return np.atleast_1d(self(self.x))
+
+    @property
+    def domain(self) -> tuple[float, float]:
+        return 0.0, float(self.x[-1])
+
+    def __call__(self, times: Any) -> Any:
+        values = self._shared.at(times)[self._row]
+        return values[0] if len(values) == 1 else values.copy()
+
+
 class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
     terms: str
 
     def _run(self, formula: str, data: pd.DataFrame, weights: str | None) -> Fit:
         raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # noqa: N803
         """Fit in R. The pybridge result is `fit_`.
@@ -66,7 +122,7 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
         y
             Time and event, as two columns or as scikit-survival's structured array.
         sample_weight
-            A weight for each row.
+            A weight for each row. A weight of zero drops the row.
 
         Examples
         --------
@@ -75,28 +131,69 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
         >>> lung = pb.datasets.survival("lung")
         >>> X, y = lung[["age", "sex"]], lung[["time", "status"]]
         >>> model = CoxEstimator().fit(X, y)
-        >>> model.coef_.round(3).to_dict()
-        {'age': 0.017, 'sex': -0.513}
+        >>> model.coef_.round(3).tolist()
+        [0.017, -0.513]
         """
-        data = _with_outcome(X, y, sample_weight)
+        features = _features(X)
+        data = _with_outcome(features, y, sample_weight)
+        if len(data) == 1:
+            raise DataError("A model cannot be fitted to 1 sample.")
         formula = f"Surv({TIME}, {EVENT}) ~ {self.terms}"
         self.fit_ = self._run(formula, data, None if sample_weight is None else WEIGHT)
-        self.coef_ = self.fit_.coef
-        self.n_features_in_ = np.shape(X)[1]
+        self._names = list(features.columns)
+        self.n_features_in_ = len(self._names)
+        self.intercept_ = float(self.fit_.coef.get("(Intercept)", 0))
+        vars(self).pop("feature_names_in_", None)
+        is_numbered = isinstance(X, pd.DataFrame) and list(X.columns) != self._names
+        if _is_table(X) and not is_numbered:
+            self.feature_names_in_ = np.array(self._names, dtype=object)
         return self
 
-    def _checked(self, x: Any) -> Any:
+    @property
+    def coef_(self) -> Floats:
+        """A coefficient for each feature: zero for one that has none, or is aliased."""
         check_is_fitted(self)
-        if not hasattr(x, "columns") and np.shape(x)[1:] != (self.n_features_in_,):
-            raise DataError(f"X must have {self.n_features_in_} columns, as it had in fit().")
-        return x
+        coef = self.fit_.coef.drop("(Intercept)", errors="ignore").fillna(0)
+        places = {text: i for i, name in enumerate(self._names) for text in (name, f"`{name}`")}
+        for name, levels in factors_of(self.fit_).items():
+            if name in places and len(levels) == 2:
+                places[name + levels["level"].iloc[1]] = places[name]
+        if others := [term for term in coef.index if term not in places]:
+            raise AttributeError(
+                f"coef_ needs one coefficient for each feature, and {others[0]} is not one. Encode "
+                "such terms in X, as OneHotEncoder(drop='first') does, or read fit_.coef."
+            )
+        values = np.zeros(self.n_features_in_)
+        values[[places[term] for term in coef.index]] = coef
+        return values
 
-    def _predict(self, x: Any, **options: Any) -> NDArray[np.float64]:
-        rows = _features(self._checked(x))
+    @property
+    def unique_times_(self) -> Floats:
+        """The distinct times of the rows that were fitted."""
+        check_is_fitted(self)
+        times = self.fit_.data[TIME][self.fit_.rows.used]
+        days = times / pd.Timedelta(days=1) if times.dtype.kind == "m" else times
+        return np.unique(days.to_numpy(dtype=float))
+
+    def _rows(self, x: Any) -> pd.DataFrame:
+        """Columns go by name if this table and the fitted one have names, and else by position."""
+        check_is_fitted(self)
+        rows = _features(x)
+        if _is_table(x) and (hasattr(self, "feature_names_in_") or set(self._names) <= set(rows)):
+            return rows
+        if rows.shape[1] != self.n_features_in_:
+            raise DataError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return rows.set_axis(self._names, axis="columns")
+
+    def _predict(self, x: Any, **options: Any) -> Floats:
+        rows = self._rows(x)
         model: Any = self.fit_
-        return np.asarray(model.predict(rows, **options), dtype=float)
+        return np.array(model.predict(rows, **options), dtype=float)
 
-    def predict_survival(self, X: Any, times: Sequence[float]) -> NDArray[np.float64]:  # noqa: N803
+    def predict_survival(self, X: Any, times: Sequence[float]) -> Floats:  # noqa: N803
         """Survival for each row of `X` (rows) at each time (columns).
 
         Parameters
@@ -116,8 +213,34 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
         >>> model.predict_survival(X, [180, 365]).shape
         (228, 2)
         """
-        rows = _features(self._checked(X))
-        return self.fit_.survival(rows, times=times).to_numpy()
+        rows = self._rows(X)
+        return np.array(self.fit_.survival(rows, times=times))
+
+    def predict_survival_function(self, X: Any, return_array: bool = False) -> Any:  # noqa: N803
+        """An array with a function of time for each row of `X`, as in scikit-survival.
+
+        Parameters
+        ----------
+        X
+            The features: a table, or an array whose columns are called x0, x1, ...
+        return_array
+            Whether to give, in place of the functions, their values at `unique_times_`.
+
+        Examples
+        --------
+        >>> import pybridge as pb
+        >>> from pybridge.sklearn import CoxEstimator
+        >>> lung = pb.datasets.survival("lung")
+        >>> X, y = lung[["age", "sex"]], lung[["time", "status"]]
+        >>> model = CoxEstimator().fit(X, y)
+        >>> model.predict_survival_function(X)[0]([180, 365]).round(2).tolist()
+        [0.61, 0.27]
+        """
+        rows, times = self._rows(X), self.unique_times_
+        shared = _SharedSurvival(self.fit_, self.fit_.new_rows(rows))
+        if return_array:
+            return shared.at(times)
+        return np.array([_SurvivalFunction(times, shared, row) for row in range(len(rows))])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
         """Harrell's concordance, by R's `concordance`.
@@ -129,7 +252,7 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
         y
             Time and event, as two columns or as scikit-survival's structured array.
         sample_weight
-            A weight for each row.
+            A weight for each row. A weight of zero drops the row.
 
         Examples
         --------
@@ -141,7 +264,7 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
         >>> round(model.score(X, y), 3)
         0.603
         """
-        data = _with_outcome(self._checked(X), y, sample_weight)
+        data = _with_outcome(self._rows(X), y, sample_weight)
         weights = None if sample_weight is None else WEIGHT
         return float(concordance(self.fit_, newdata=data, weights=weights))
 
@@ -170,7 +293,7 @@ class CoxEstimator(_SurvivalEstimator):
     def _run(self, formula: str, data: pd.DataFrame, weights: str | None) -> Fit:
         return coxph(formula, data, ties=self.ties, weights=weights)
 
-    def predict(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
+    def predict(self, X: Any) -> Floats:  # noqa: N803
         """The linear predictor: higher means an earlier event.
 
         Parameters
@@ -215,8 +338,8 @@ class SurvregEstimator(_SurvivalEstimator):
     def _run(self, formula: str, data: pd.DataFrame, weights: str | None) -> Fit:
         return survreg(formula, data, dist=self.dist, weights=weights)
 
-    def predict(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
-        """The median time: higher means a later event.
+    def predict(self, X: Any) -> Floats:  # noqa: N803
+        """Minus the linear predictor, so that higher means an earlier event, as metrics expect.
 
         Parameters
         ----------
@@ -230,7 +353,27 @@ class SurvregEstimator(_SurvivalEstimator):
         >>> lung = pb.datasets.survival("lung")
         >>> X, y = lung[["age", "sex"]], lung[["time", "status"]]
         >>> model = SurvregEstimator().fit(X, y)
-        >>> model.predict(X[:2]).round().tolist()
+        >>> model.predict(X[:2]).round(2).tolist()
+        [-5.75, -5.82]
+        """
+        return -self._predict(X, type="lp")
+
+    def predict_median(self, X: Any) -> Floats:  # noqa: N803
+        """The median time to the event.
+
+        Parameters
+        ----------
+        X
+            The features: a table, or an array whose columns are called x0, x1, ...
+
+        Examples
+        --------
+        >>> import pybridge as pb
+        >>> from pybridge.sklearn import SurvregEstimator
+        >>> lung = pb.datasets.survival("lung")
+        >>> X, y = lung[["age", "sex"]], lung[["time", "status"]]
+        >>> model = SurvregEstimator().fit(X, y)
+        >>> model.predict_median(X[:2]).round().tolist()
         [238.0, 256.0]
         """
         return self._predict(X, type="quantile", p=0.5)
