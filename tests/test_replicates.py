@@ -48,7 +48,10 @@ def every_kind(**running):
     scenario = Scenario.paper(1, shape=1)
     data = scenario.generate(150)
     cox = pb.coxph(scenario.formula, data)
+    markers = np.random.default_rng(0).normal(size=(150, 260))
     return {
+        "markers": pb.coxph_each(scenario.formula, data, markers, **running).tidy(),
+        "bootstrap": pb.bootstrap(cox, 60, **running).replicates,
         "study": simulation_study([Case(scenario, 100, 50, 3)], 6, **running).replicates,
         "lr_test": pd.DataFrame(wcov(scenario.formula, data).lr_test(6, **running).simulated),
         "scan": scan_clusters(scenario.formula, data, [2, 3], folds=2, **running).table,

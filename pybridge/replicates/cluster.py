@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from typing import Any, TypeVar
 
 from pybridge.errors import OptionError
@@ -15,7 +16,9 @@ WORKER_WAIT_SECONDS = 60
 LEAST_BATCHES, BATCHES_PER_THREAD = 64, 4
 
 
-def run_on_cluster(tasks: Sequence[Callable[[], T]], scheduler: Any) -> Iterator[T]:
+def run_on_cluster(
+    tasks: Sequence[Callable[[], T]], scheduler: Any, few_at_a_time: bool = False
+) -> Iterator[T]:
     """Yield the tasks' results in order. `scheduler` is a Dask client, or a scheduler's address.
 
     joblib's Dask backend is not used, since it runs tasks in the client if the cluster has
@@ -23,17 +26,19 @@ def run_on_cluster(tasks: Sequence[Callable[[], T]], scheduler: Any) -> Iterator
     """
     with ExitStack() as stack:
         client = _client(scheduler, stack)
-        count = max(LEAST_BATCHES, BATCHES_PER_THREAD * sum(client.nthreads().values()))
-        size = len(tasks) // count + 1
-        futures = [
+        busy = BATCHES_PER_THREAD * max(1, sum(client.nthreads().values()))
+        size = len(tasks) // max(LEAST_BATCHES, busy) + 1
+        unsent = (
             client.submit(_Batch(tasks[first : first + size]), pure=False)
             for first in range(0, len(tasks), size)
-        ]
+        )
+        futures = list(islice(unsent, busy if few_at_a_time else None))
         stack.callback(client.cancel, futures)
         _wait_for_a_worker(client)  # after submitting, which makes an adaptive cluster grow
         _free_this_workers_thread(stack)
-        for future in futures:
-            yield from future.result()
+        while futures:
+            yield from futures[0].result()
+            futures[:] = [*futures[1:], *islice(unsent, 1)]
 
 
 class _Batch:

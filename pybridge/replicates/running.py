@@ -50,6 +50,7 @@ def run_tasks(
     tasks: Sequence[Callable[[], T]],
     *,
     sizes: Sequence[int] | None = None,
+    carry_data: bool = False,
     n_jobs: int | None = None,
     scheduler: Any = None,
     description: str,
@@ -57,7 +58,8 @@ def run_tasks(
 ) -> list[T]:
     """Run calls that differ by more than their seed, such as folds, as `run_replicates` does.
 
-    `sizes` are how many items each task counts for on the progress bar.
+    `sizes` are how many items each task counts for on the progress bar. Tasks that `carry_data`
+    of their own go to a cluster a few at a time, so that it never holds them all.
     """
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise OptionError("n_jobs must be a number of processes, or -1 for one on each core.")
@@ -67,7 +69,7 @@ def run_tasks(
     warned: dict[tuple[str, type[PybridgeWarning]], None] = {}
     sizes = sizes or [1] * len(tasks)
     with _progress_bar(description, sum(sizes), progress) as advance:
-        for result, raised in _outcomes(tasks, n_jobs, scheduler):
+        for result, raised in _outcomes(tasks, n_jobs, scheduler, carry_data):
             advance(sizes[len(results)])
             results.append(result)
             warned.update(dict.fromkeys(raised))
@@ -87,7 +89,7 @@ def _seeded(replicate: Callable[[np.random.Generator], T], seed: int, number: in
 
 
 def _outcomes(
-    tasks: Sequence[Callable[[], Any]], n_jobs: int | None, scheduler: Any
+    tasks: Sequence[Callable[[], Any]], n_jobs: int | None, scheduler: Any, carry_data: bool
 ) -> Iterator[Any]:
     chosen = vars(current_settings())
     isolated = [partial(run_isolated, task, chosen) for task in tasks]
@@ -95,7 +97,7 @@ def _outcomes(
     if scheduler is None and type(backend).__name__ == "DaskDistributedBackend":
         scheduler = backend.client
     if scheduler is not None:
-        yield from run_on_cluster(isolated, scheduler)
+        yield from run_on_cluster(isolated, scheduler, carry_data)
         return
     done, count = 0, len(tasks)
     if n_jobs in (None, 1):

@@ -33,7 +33,7 @@ describe_resampling <- function(plan) {
 group_codes <- function(values, rows) match(values, unique(values[rows]))
 
 # Drawing single rows would break up many small strata, and bias the estimates.
-are_matched_sets <- function(sizes) length(sizes) >= 20 && sum(sizes^2) / sum(sizes) <= 10
+are_matched_sets <- function(sizes) sum(sizes^2) / sum(sizes) <= min(10, length(sizes) / 2)
 
 # The ways in which rows depend on each other. The first decides what is drawn.
 dependent_groups <- function(model, rows) {

@@ -16,7 +16,9 @@ with_terms_fixed <- function(model, original) {
   is_grouping <- vapply(variables, is_call_to, NA, c("strata", "cluster"))
   attr(terms, "predvars")[which(is_grouping) + 1] <- 0
   fixed <- as.list(frozen_variables(terms, original$data))[-1]
-  fixed[[1]] <- rewrite_calls(variables[[1]], function(call) frozen_call(call, original$data))
+  fixed[[1]] <- rewrite_calls(variables[[1]], function(call) {
+    if (is_call_to(call, "length")) call else frozen_call(call, original$data)
+  })
   for (i in which(!is_grouping)) {
     value <- .subset2(original$frame, i)
     if (inherits(value, "coxph.penalty")) {
@@ -33,7 +35,8 @@ resampled_model <- function(plan, draws) {
   drawn <- rows_of_draws(plan, draws)
   model <- plan$model
   among_kept <- match(drawn$rows, which(model$keep))
-  check_resampled_events(model$y[among_kept[!is.na(among_kept)]])
+  # Surv() would read a status of 1 and 2 as all events once only the 1s are left.
+  check_resampled_events(count_events(model$y[among_kept[!is.na(among_kept)]]))
   data <- lapply(model$data, function(column) column[drawn$rows])
   data[plan$labels] <- lapply(data[plan$labels], codes_by_copy, drawn$copy)
   model$data <- as_frame(data, names(data), length(drawn$rows))
@@ -51,10 +54,7 @@ resampled_model <- function(plan, draws) {
   model
 }
 
-# Surv() would read a status of 1 and 2 as all events once only the 1s are left.
-check_resampled_events <- function(y) {
-  if (count_events(y) == 0) fit_error("The resample has no events.")
-}
+check_resampled_events <- function(events) if (events == 0) fit_error("The resample has no events.")
 
 # The `fit` to a resample and its `model`, which together serve any function that predicts.
 refit_resample <- function(plan, draws) {

@@ -1,0 +1,108 @@
+"""The user's markers, read a block of columns at a time so that the table is never copied."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pybridge.bridge import as_pandas, column_names
+from pybridge.bridge.frames import is_frame
+from pybridge.bridge.to_r import column_to_r
+from pybridge.errors import DataError, OptionError
+from pybridge.files.findings import DOUBTS
+from pybridge.models.specification import take_columns
+
+# A block is one call of R: long enough to hide that call's cost, and short enough to show progress.
+MOST_MARKERS_IN_BLOCK, MOST_CELLS_IN_BLOCK = 250, 250_000
+
+
+class Columns(NamedTuple):
+    """A block's markers as R takes them: first the `numbers`, then the `others`."""
+
+    names: list[str]
+    numbers: NDArray[np.float64]
+    others: list[Any]
+    refused: dict[str, str]
+    """The reason for each marker that cannot be sent."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some columns of a table. Only they are sent to another process."""
+
+    table: Any
+    names: Sequence[str]
+    positions: Sequence[int]
+    rows: NDArray[np.intp] | None
+    """The table's row for each row of the data, if they are in another order."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Block, (self._frame(), self.names, range(len(self.names)), None)
+
+    def columns(self, count: int) -> Columns:
+        """`count` is the number of rows that the markers must have."""
+        frame = self._frame()
+        if len(frame) != count:
+            raise DataError(f"The markers have {len(frame):,} rows, but the data has {count:,}.")
+        doubted = {doubt["column"] for doubt in frame.attrs.get(DOUBTS, ())}
+        kinds = zip(self.names, frame.dtypes.tolist(), strict=True)
+        is_number = np.array([dtype.kind in "iuf" and name not in doubted for name, dtype in kinds])
+        numbers = frame if is_number.all() else frame.loc[:, is_number]
+        others, refused = {}, {}
+        for name in frame.columns[~is_number]:
+            try:
+                others[name] = column_to_r(take_columns(frame[[name]], [name])[name], name)
+            except DataError as error:
+                refused[name] = str(error)
+        matrix = numbers.to_numpy(float, na_value=np.nan)
+        return Columns([*numbers.columns.tolist(), *others], matrix, [*others.values()], refused)
+
+    def _frame(self) -> pd.DataFrame:
+        if isinstance(self.table, pd.DataFrame):
+            frame = self.table.iloc[:, list(self.positions)].set_axis(self.names, axis=1)
+        else:  # a Polars or Arrow table, or a mapping
+            named = self.table.select(self.names) if hasattr(self.table, "select") else self.table
+            frame = as_pandas(named, list(self.names))[list(self.names)]
+        return frame if self.rows is None else frame.iloc[self.rows]
+
+
+def marker_blocks(data: Any, markers: Any, index: "pd.Index[Any]") -> list[Block]:
+    """`markers` names columns of `data`, or is a table of its own. `index` is the data's."""
+    rows = None
+    if isinstance(markers, np.ndarray) and markers.ndim == 2:
+        table, wanted = pd.DataFrame(markers, copy=False), None
+    elif isinstance(markers, Mapping) or is_frame(markers):
+        table, wanted = markers, None
+        if isinstance(markers, pd.DataFrame) and isinstance(data, pd.DataFrame):
+            rows = _matching_rows(markers.index, index)
+    elif isinstance(markers, str) or pd.api.types.is_list_like(markers):
+        table, wanted = data, [markers] if isinstance(markers, str) else list(map(str, markers))
+    else:
+        raise OptionError("`markers` is a list of the data's column names, or a table of markers.")
+    present = column_names(table)
+    names = present if wanted is None else list(dict.fromkeys(wanted))
+    if not names:
+        raise OptionError("There are no markers. Name one or more columns.")
+    counts, places = Counter(present), {name: place for place, name in enumerate(present)}
+    take_columns(table, [name for name in names if counts[name] != 1][:1])  # raises for that name
+    size = max(1, min(MOST_MARKERS_IN_BLOCK, MOST_CELLS_IN_BLOCK // max(1, len(index))))
+    groups = (names[first : first + size] for first in range(0, len(names), size))
+    return [Block(table, group, [places[name] for name in group], rows) for group in groups]
+
+
+def _matching_rows(own: "pd.Index[Any]", index: "pd.Index[Any]") -> NDArray[np.intp] | None:
+    if own.equals(index):
+        return None
+    rows = own.get_indexer(index) if own.is_unique else None
+    if rows is None or (rows < 0).any():
+        problem = "repeats a label" if rows is None else f"lacks {index[rows < 0].tolist()[0]!r}"
+        raise DataError(
+            f"Markers are matched to the data's rows by the index, and theirs {problem}. Give both "
+            "tables the samples for an index, with a column for each marker. If the rows are in "
+            "the same order already, use markers.set_axis(data.index)."
+        )
+    return rows

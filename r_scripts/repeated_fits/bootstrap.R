@@ -1,0 +1,85 @@
+# A fit's coefficients on each resample. model/resampling/ says what is drawn.
+
+# A plan whose `fit_to` fits a resample, and whose `whole` are the parameters of the data itself.
+bootstrap_plan <- function(model, fitter, options) {
+  design <- if (identical(fitter, "coxph")) loop_design(model, options)
+  plan <- if (is.null(design)) refitting_plan(model, fitter, options) else resampling_plan(model)
+  fit_to <- if (is.null(design)) {
+    function(draws) refit_resample(plan, draws)$fit
+  } else {
+    design_refitter(plan, design)
+  }
+  whole <- suppressWarnings(fit_to(seq_along(plan$units)))
+  if (any(vapply(right_variables(model), is_frailty, NA)) && is.null(whole$frail)) {
+    option_error(
+      "This frailty has a coefficient for each group, and every resample has other groups. Use ",
+      "frailty(group, sparse = TRUE), or with so few groups, strata(group)."
+    )
+  }
+  c(plan, list(fit_to = fit_to, whole = parameters_of(whole)))
+}
+
+design_refitter <- function(plan, design) {
+  positions <- match(seq_along(plan$model$keep), design$rows)
+  units <- lapply(plan$units, function(rows) positions[rows])
+  unit_of_row <- rep(seq_along(units), lengths(units))[order(unlist(units))]
+  function(draws) {
+    if (isTRUE(plan$has_own_strata)) {
+      drawn <- rows_of_draws(list(units = units), draws)
+      sorted <- order(drawn$copy, drawn$rows)
+      resample <- design_of_rows(design, drawn$rows[sorted])
+      resample$strata <- codes_by_copy(resample$strata, drawn$copy[sorted])
+    } else {
+      copies <- tabulate(draws, length(units))[unit_of_row]
+      resample <- design_of_rows(design, rep.int(seq_along(copies), copies))
+    }
+    check_resampled_events(sum(resample$y[, ncol(resample$y)]))
+    fit <- sorted_fitter(resample)(resample$x)
+    if (is.null(fit)) fit_loop_design(resample) else fit
+  }
+}
+
+# The coefficients, followed by any log scales, with their model-based variances.
+parameters_of <- function(fit) {
+  variances <- diag(model_variance(fit), names = FALSE)
+  estimates <- c(fit$coefficients, log(as.numeric(fit$scale)))[seq_along(variances)]
+  list(estimates = unname(estimates), variances = variances, transitions = colnames(fit$cmap))
+}
+
+describe_bootstrap <- function(plan) {
+  c(describe_resampling(plan), list(has_entry_times = has_entry_times(plan$model)))
+}
+
+# A row of `estimates` for each column of `draws`, and its `failure`, which is empty for most.
+bootstrap_estimates <- function(plan, draws, terms) {
+  outcomes <- each_resample(draws, function(one) parameters_of(plan$fit_to(one)))
+  failures <- vapply(outcomes, replicate_failure, "", plan$whole, terms)
+  estimates <- matrix(NA_real_, length(outcomes), length(terms))
+  for (i in which(failures == "")) estimates[i, ] <- outcomes[[i]]$value$estimates
+  list(estimates = estimates, failures = failures)
+}
+
+replicate_failure <- function(outcome, whole, terms) {
+  found <- outcome$value
+  if (is.null(found)) {
+    return(outcome$failure)
+  }
+  if (length(found$estimates) != length(terms) ||
+        !identical(found$transitions, whole$transitions)) {
+    return("The resample lacks a transition or a stratum that has parameters of its own.")
+  }
+  # survival also warns of an infinite coefficient when one is nearly zero, so the variance decides.
+  inflation <- if (length(outcome$warnings)) 100 else 1e6
+  is_estimable <- !is.na(whole$estimates)
+  is_lost <- is_estimable & !is.finite(found$estimates)
+  is_unbounded <- is_estimable & !(found$variances <= inflation * whole$variances) %in% TRUE
+  if (any(is_lost)) {
+    paste0(toString(terms[is_lost]), " cannot be estimated, as when a level is not drawn.")
+  } else if (any(is_unbounded)) {
+    paste0("The estimate of ", toString(terms[is_unbounded]), " is not finite.")
+  } else if (any(grepl("did not converge", outcome$warnings, fixed = TRUE))) {
+    "The fit did not converge."
+  } else {
+    ""
+  }
+}

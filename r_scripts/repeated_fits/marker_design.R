@@ -1,0 +1,86 @@
+# The quick way to a marker's row. It takes the same Newton steps as coxph(), in the same routine.
+
+# The design as it is for a marker that has every row, and with its near ties `unmended`; or NULL.
+marker_design <- function(model, options) {
+  design <- loop_design(model, options)
+  if (is.null(design) || has_shared_variable(model) || isFALSE(options$robust)) {
+    return(NULL)
+  }
+  design$always_robust <- isTRUE(options$robust) || has_special(model, "cluster") ||
+    !is.null(model$columns$cluster)
+  design$terms <- attr(model$frame, "terms")
+  list(unmended = design, whole = marker_rows(design, seq_along(design$rows)))
+}
+
+# The design of some rows, with all that is the same for every marker that has those rows.
+marker_rows <- function(design, rows) {
+  design <- design_of_rows(design, rows)
+  design$events <- sum(design$y[, ncol(design$y)])
+  design$is_robust <- has_robust_variance(design)
+  design$fit_to <- sorted_fitter(design)
+  design
+}
+
+# NULL, or a warning, unless the fit is clean.
+# A level that the marker's missing values empty makes it singular.
+fit_marker_design <- function(prepared, values, label) {
+  design <- prepared$whole
+  values <- values[design$rows]
+  if (anyNA(values)) {
+    known <- which(!is.na(values))
+    values <- values[known]
+    design <- marker_rows(prepared$unmended, known)
+  }
+  coded <- if (design$events > 0 && design$events < length(values)) coded_marker(values, label)
+  if (is.null(coded)) {
+    return(NULL)
+  }
+  places <- ncol(design$x) + seq_along(coded$terms)
+  design$x <- cbind(design$x, coded$x, deparse.level = 0)
+  fit <- if (!design$is_robust) design$fit_to(design$x)
+  if (is.null(fit)) fit <- fit_loop_design(design, resid = design$is_robust)
+  # A marker that is constant within strata leaves only rounding errors for information.
+  if (!is_well_conditioned(fit$var) || any(fit$var[places, places] * coded$span^2 > 1e6)) {
+    return(NULL)
+  }
+  variance <- if (design$is_robust) robust_variance(fit, design) else fit$var
+  list(
+    terms = coded$terms, estimates = fit$coefficients[places],
+    variances = variance[cbind(places, places)], n = length(values), events = design$events
+  )
+}
+
+# A marker with more levels is likely an id, which must meet the limits of a single model.
+most_marker_levels <- 20
+
+# The marker's columns `x`, their `terms` and their `span`; or NULL.
+coded_marker <- function(values, label) {
+  if (!is.object(values) && !is.character(values)) {
+    span <- max(values) - min(values)
+    terms <- if (is.logical(values)) paste0(label, "TRUE") else label
+    return(if (span > 0 && span < Inf) list(x = as.numeric(values), terms = terms, span = span))
+  }
+  levels <- if (is.factor(values)) {
+    levels(values)[tabulate(values, nlevels(values)) > 0]
+  } else if (is.character(values)) {
+    text_order(unique(values))
+  }
+  if (length(levels) %in% 2:most_marker_levels && !length(blank_levels(levels))) {
+    x <- diag(length(levels))[match(values, levels), -1]
+    list(x = x, terms = paste0(label, levels[-1]), span = 1)
+  }
+}
+
+# coxph()'s default: with clusters, fractional weights, or several events for one id.
+has_robust_variance <- function(design) {
+  design$always_robust || any(design$weights %% 1 != 0) ||
+    !is.null(design$clusters) && anyDuplicated(design$clusters[design$y[, ncol(design$y)] == 1]) > 0
+}
+
+robust_variance <- function(fit, design) {
+  fit <- c(fit, design[c("x", "terms")], list(weights = design$weights, strata = design$strata))
+  fit$y <- structure(design$y, type = if (ncol(design$y) == 2) "right" else "counting")
+  clusters <- if (is.null(design$clusters)) seq_len(nrow(design$x)) else design$clusters
+  class(fit) <- "coxph"
+  crossprod(stats::residuals(fit, type = "dfbeta", collapse = clusters, weighted = TRUE))
+}

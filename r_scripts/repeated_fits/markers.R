@@ -1,0 +1,92 @@
+# One Cox model for each marker: the formula's terms and that marker, on the rows that have it.
+#
+# Most markers are a column added to a design that is made once (see marker_design.R). Any other,
+# and any that gives trouble there, is fitted from its own formula, exactly as a single model is.
+
+# `given` holds the arguments of prepare_model() that the model does not keep as they came.
+marker_plan <- function(model, given, options) {
+  if (!is.null(attr(model$y, "states"))) {
+    option_error(
+      "coxph_each() takes one kind of event. For a cause-specific hazard, name the event, as in ",
+      "Surv(time, status == \"relapse\")."
+    )
+  }
+  check_cox_request(model, options)
+  list(model = model, given = given, options = options, design = marker_design(model, options))
+}
+
+describe_marker_plan <- function(plan) describe_rows(plan$model)
+
+# A table with a row for each coefficient of each marker. The markers are the columns of the matrix
+# `numbers`, followed by the list of `others`.
+fit_markers <- function(plan, names, numbers, others) {
+  design <- plan$design
+  labels <- names
+  is_odd <- make.names(names) != names
+  labels[is_odd] <- encodeString(names[is_odd], quote = "`")
+  may_be_quick <- !is.null(design) & !names %in% names(plan$model$raw)
+  give_up <- function(condition) NULL
+  count <- length(names) - length(others)
+  outcomes <- lapply(seq_along(names), function(i) {
+    values <- if (i <= count) numbers[, i] else others[[i - count]]
+    quick <- if (may_be_quick[i]) {
+      tryCatch(fit_marker_design(design, values, labels[i]), error = give_up, warning = give_up)
+    }
+    if (!is.null(quick)) {
+      return(list(value = quick))
+    }
+    value_or_failure(fit_marker_formula(plan, names[i], values, labels[i]))
+  })
+  marker_table(names, outcomes)
+}
+
+fit_marker_formula <- function(plan, name, values, label) {
+  data <- plan$model$raw
+  if (is.null(data[[name]])) {
+    data[[name]] <- values
+  } else if (!isTRUE(all.equal(data[[name]], values, tolerance = 0))) {
+    data_error("The model has another column of this name. Rename the marker.")
+  }
+  formula <- plan$model$given
+  formula[[3]] <- call("+", formula[[3]], as.name(name))
+  given <- plan$given
+  model <- prepare_model(
+    deparse1(formula, control = "digits17"), data, given$columns, given$subset, "hazard",
+    plan$model$limits, given$functions
+  )
+  fit <- fit_model(model, "coxph", plan$options)
+  column <- model$frame[[name]]
+  terms <- paste0(label, if (is.logical(column)) "TRUE" else levels(column)[-1])
+  # The marker comes last, should another term have a coefficient of the same name.
+  places <- length(fit$coefficients) + 1 - match(terms, rev(names(fit$coefficients)))
+  list(
+    terms = terms, estimates = fit$coefficients[places], variances = diag(fit$var)[places],
+    n = sum(model$keep), events = model$events
+  )
+}
+
+marker_table <- function(names, outcomes) {
+  nothing <- list(terms = "", estimates = NA, variances = NA, n = NA, events = NA)
+  values <- lapply(outcomes, `[[`, "value")
+  values[lengths(values) == 0] <- list(nothing)
+  part <- function(name) unlist(lapply(values, `[[`, name), use.names = FALSE)
+  text <- function(name) {
+    said <- lapply(outcomes, `[[`, name)
+    places <- which(lengths(said) > 0)
+    replace(character(length(said)), places, vapply(said[places], paste, "", collapse = " "))
+  }
+  marker <- rep(seq_along(values), lengths(lapply(values, `[[`, "terms")))
+  estimates <- as.numeric(part("estimates"))
+  failures <- text("failure")[marker]
+  failures[is.na(estimates) & failures == ""] <-
+    "It is constant in the rows used, or a combination of the other terms or the strata."
+  list2DF(list(
+    column = names[marker], term = part("terms"), estimate = estimates,
+    std_error = replace(sqrt(as.numeric(part("variances"))), is.na(estimates), NA),
+    n = as.numeric(part("n"))[marker], n_events = as.numeric(part("events"))[marker],
+    failure = failures, warning = text("warnings")[marker]
+  ))
+}
+
+# Markers without an estimate do not count among the tests.
+adjusted_p_values <- function(z, method) stats::p.adjust(2 * stats::pnorm(-abs(z)), method)
