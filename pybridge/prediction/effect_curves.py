@@ -17,7 +17,7 @@ from pybridge.models.levels import level_text
 from pybridge.models.replies import parsed
 from pybridge.models.result import ModelResult
 from pybridge.results import Column, Plot, Table, View
-from pybridge.results.numerals import console_text, p_clause, percent
+from pybridge.results.numerals import p_clause, paper_text, percent
 from pybridge.results.table import sentence_case, with_interval
 
 if TYPE_CHECKING:
@@ -94,14 +94,14 @@ class EffectCurve(ModelResult):
         return pd.DataFrame([row | p_values])
 
     def view(self) -> View:
-        against = f"against {console_text(self.reference)}"
+        against = f"against {paper_text('text', self.reference)}"
         kind: Any = "ratio" if self.is_ratio else "number"
         columns = {
             "value": Column(self.label, "text"),
             "estimate": with_interval(self.measure, self.conf_level, kind),
         }
-        shown = self.tidy().drop(columns="std_error")
-        shown["value"] = shown["value"].map(console_text)
+        shown = self.tidy()
+        shown.loc[shown.pop("std_error") == 0, ["conf_low", "conf_high"]] = np.nan
         caption = f"{self.measure} by {self.label}, {against}"
         tests = Table(
             self.tests,
@@ -164,8 +164,11 @@ class EffectCurve(ModelResult):
         return {row["test"]: ChiSquareTest(name, row["statistic"], row["df"]) for row in rows}
 
     def _headlines(self) -> list[str]:
-        tests = self._overall_tests().items()
-        clauses = "; ".join(f"{name}, {p_clause(test.p_value)}" for name, test in tests)
+        names = {"non-linearity": f"non-linearity in {self._found.scale}"}
+        clauses = "; ".join(
+            f"{names.get(name, name)}, {p_clause(test.p_value)}"
+            for name, test in self._overall_tests().items()
+        )
         return [f"{sentence_case(self.measure)} by {self.label}: {clauses}."] if clauses else []
 
     def _subset(self) -> str | None:
@@ -186,6 +189,7 @@ class EffectCurve(ModelResult):
             "A curve that an offset moves, or that is not estimable throughout, has no tests.": (
                 not set(found.table["curve"]) <= set(found.tests["curve"])
             ),
+            "There are too few clusters for some tests.": found.tests["statistic"].isna().any(),
             "An effect that rests on an aliased term is not estimable.": (
                 found.table["estimate"].isna().any()
             ),

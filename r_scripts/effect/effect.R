@@ -5,6 +5,7 @@
 effect_curves <- function(fit, model, name, at, reference, by) {
   check_effect(fit, model, name)
   column <- column_values(model, name)
+  if (length(unique(column$values)) < 2) data_error(name, " is the same in every row used.")
   at <- if (is.null(at)) column$usual else chosen_values(at, column)
   reference <- if (is.null(reference)) column$centre else chosen_values(reference, column)
   drawn <- if (column$is_discrete) at else drawn_values(column$values, c(at, reference))
@@ -46,10 +47,11 @@ check_effect <- function(fit, model, name) {
       ", so no single ratio compares its values. Compare predicted curves with fit.survival()."
     )
   }
-  if (!name %in% names$covariates) {
+  covariates <- c(names$covariates, intersect(names$constants, names(model$raw)))
+  if (!name %in% covariates) {
     option_error(
       listing(name), " is not a column among the model's covariates, which are: ",
-      if (length(names$covariates)) listing(names$covariates, 20) else "none", "."
+      if (length(covariates)) listing(covariates, 20) else "none", "."
     )
   }
 }

@@ -133,7 +133,8 @@ curve_rows <- function(fit, model, name, by) {
   }
   if (all(is.na(like))) data_error("No row that was fitted has the levels in `by` together.")
   grid <- grid[!is.na(like), , drop = FALSE]
-  rows <- model$data[which(model$keep)[like[!is.na(like)]], , drop = FALSE]
+  needed <- columns_in(fit$terms[[3]], model)
+  rows <- model$data[which(model$keep)[like[!is.na(like)]], needed, drop = FALSE]
   rows[modifiers] <- lapply(grid, as_column)
   labels <- lapply(modifiers, function(other) {
     paste0(other, "=", vapply(grid[[other]], format, "", scientific = FALSE))

@@ -134,6 +134,14 @@ def test_levels_are_compared_at_each_value_of_a_modifier(lung):
     assert len(found.plot().get_yticklabels()) == 4
 
 
+def test_a_subset_sets_the_levels_and_a_column_may_have_the_name_of_a_constant(lung):
+    fit = pb.coxph(Y + "factor(ph.ecog) + T", lung.assign(T=lung.age), subset="ph.ecog > 0")
+    levels = pb.effect(fit, "ph.ecog").tidy()
+    assert levels.value.tolist() == [1, 2, 3]
+    assert_allclose(np.log(levels.estimate[1:]), fit.coef[:2])
+    assert_allclose(np.log(pb.effect(fit, "T", at=61, reference=60).tidy().estimate), fit.coef["T"])
+
+
 def test_non_linearity_is_tested_only_where_the_model_can_be_straight(lung):
     def of(terms):
         return pb.effect(pb.coxph(Y + terms, lung), "age")
@@ -187,6 +195,7 @@ def test_values_beyond_the_data_warn_or_are_refused(lung):
     ("terms", "variable", "options", "message"),
     [
         ("ns(age, 2)", "ns(age, 2)", {}, 'covariates, which are: "age"'),
+        ("I(1 * one)", "one", {}, "the same in every row"),
         ("1", "age", {}, "which are: none"),
         ("age + strata(age > 60)", "age", {}, "strata"),
         ("age + frailty(inst)", "inst", {}, "frailty groups"),
@@ -206,7 +215,7 @@ def test_values_beyond_the_data_warn_or_are_refused(lung):
 )
 def test_bad_input_names_its_cause(lung, terms, variable, options, message):
     with pytest.raises((pb.OptionError, pb.DataError), match=message):
-        pb.effect(pb.coxph(Y + terms, lung), variable, **options)
+        pb.effect(pb.coxph(Y + terms, lung.assign(one=1)), variable, **options)
 
 
 def test_fits_without_one_ratio_are_refused(lung):

@@ -19,7 +19,7 @@ from pybridge.report.plots.style import (
     line_style,
     name_axes,
 )
-from pybridge.results.numerals import console_text, percent
+from pybridge.results.numerals import paper_text, percent
 
 
 def plot_effect(
@@ -47,7 +47,7 @@ def plot_effect(
         ax.vlines(rug, 0, 0.02, transform=ax.get_xaxis_transform(), color=DARK, linewidth=0.5)
     if any(names):
         add_legend(ax, lines, names, beside=len(names) > 4)
-    against = f"against {console_text(effect.reference)} ({percent(effect.conf_level)} CI)"
+    against = f"against {paper_text('text', effect.reference)} ({percent(effect.conf_level)} CI)"
     name_axes(ax, effect.label, f"{effect.measure} {against}")
     return ax
 
@@ -56,7 +56,7 @@ def plot_levels(effect: EffectCurve, drawn: pd.DataFrame, ax: Axes | None) -> Ax
     """A forest plot of the levels, under a heading for each curve."""
     is_reference = drawn["value"] == effect.reference
     drawn = drawn.assign(
-        label=drawn["value"].map(console_text),
+        label=[paper_text("text", value) for value in drawn["value"]],
         kind=np.where(is_reference, "reference", "level"),
         estimate=drawn["estimate"].mask(is_reference),
     )
@@ -65,7 +65,7 @@ def plot_levels(effect: EffectCurve, drawn: pd.DataFrame, ax: Axes | None) -> Ax
         heading = f"{effect.label} at {name}" if name else effect.label
         parts += [pd.DataFrame({"label": [heading], "kind": "heading"}), curve]
     rows = pd.concat(parts).assign(variable=effect.variable, n=np.nan, events=np.nan)
-    measure = f"{effect.measure} against {console_text(effect.reference)}"
+    measure = f"{effect.measure} against {paper_text('text', effect.reference)}"
     return plot_effects(Effects(measure, effect.is_ratio, effect.conf_level, "", rows), ax, None)
 
 
