@@ -50,11 +50,11 @@ def own_rows_as_new_data(case, result, rng):
 
 
 def residuals_sum_to_zero(case, result, rng):
-    if not case.predicts:
+    if case.function == "survfit" or case.has("tt("):
         return False
     weights = case.data[case.options["weights"]] if "weights" in case.options else 1
     if case.function == "coxph":
-        assert abs((result.residuals() * weights).sum()) < 1e-6 * result.n
+        assert np.all(abs(result.residuals().mul(weights, axis=0).sum()) < 1e-6 * result.n)
     has_scores = case.options.get("ties") != "exact" and not case.has("(v", "frailty")
     if has_scores and result.coef.notna().any():
         # The changes on leaving out each row add up to a Newton step from the estimate.
@@ -64,7 +64,7 @@ def residuals_sum_to_zero(case, result, rng):
 
 
 def states_share_everybody(case, result, rng):
-    if not case.has_states:
+    if not case.has_states or case.has("offset") or (case.has("x:arm") and case.has("strata")):
         return False
     is_fit = case.function == "coxph"
     curves = pb.survfit(result, newdata=some_rows(case, result)) if is_fit else result

@@ -48,7 +48,7 @@ SUBSETS = {
 }
 # These take their knots or centre from all the data's rows, as in R.
 FROM_ALL_ROWS = ("ns(z, 2)", "poly(", "scale(x)", "mean(", "median(", "frailty")
-ONE_EVENT_ONLY = ("offset", "* strata", "cut(", "stage + x", "2 * x", "x * arm")
+ONE_EVENT_ONLY = ("cut(", "stage + x", "2 * x", "x * arm")
 OUTCOMES = {
     "right": "Surv(time, status)",
     "entry": "Surv(entry, time, status)",
@@ -168,7 +168,7 @@ def with_later_states(data, rng):
 def as_multi_state(case, rng):
     # Each transition has its own coefficients, so the events allow few terms.
     terms = [term for term in case.terms if not any(text in term for text in ONE_EVENT_ONLY)][:2]
-    if case.function == "coxph" and set(terms) <= set(STRATA):
+    if case.function == "coxph" and all(term.startswith(("strata", "offset")) for term in terms):
         terms.append("x")
     case = case.but(terms=terms, id="id", robust=None, stype=None, ctype=None)
     if rng.random() < 0.4:

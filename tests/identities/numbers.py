@@ -1,5 +1,7 @@
 """What is compared between two results that should be the same."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
@@ -58,8 +60,10 @@ def numbers_of(result, rows, times):
 
 
 def numbers_of_states(fit, rows, times):
-    # Each row has a curve in every stratum, in the order of their labels.
-    found = {"curve values": np.sort(pb.survfit(fit, newdata=rows).at(times).estimate)}
+    found = {}
+    if not re.search("offset|x:arm.*strata|strata.*x:arm", fit.formula):
+        # Each row has a curve in every stratum, in the order of their labels.
+        found["curve values"] = np.sort(pb.survfit(fit, newdata=rows).at(times).estimate)
     if "strata" not in fit.formula and {"w", "count"}.isdisjoint(fit.specification.columns):
         found["proportionality"] = [pb.cox_zph(fit, "identity").table.chisq["GLOBAL"]]
     return found

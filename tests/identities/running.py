@@ -17,8 +17,8 @@ EXPECTED_WARNINGS = re.compile(
 
 
 def is_right_refusal(error, case):
-    if isinstance(error, pb.LimitError):
-        return "Exact ties" in str(error)
+    if isinstance(error, pb.LimitError | pb.OptionError):
+        return "Exact ties, with" in str(error) or "need `istate`" in str(error)
     if isinstance(error, pb.DataError):
         return "beside a penalised term" in str(error) and case.has("(v", "frailty")
     return isinstance(error, pb.FitError) and (

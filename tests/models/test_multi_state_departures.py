@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from plain_r import run_r
 
 import pybridge as pb
 
+ORDER = ["censored", "relapse", "death"]
 STATES = "Surv(start, stop, entered) ~ "
 
 
@@ -70,3 +72,77 @@ def test_a_tt_that_ignores_time_is_the_plain_term(illness, seed):
     assert_allclose(fit.loglik, pb.coxph(formula + "x", data).loglik)
     with pytest.raises(pb.OptionError, match="no residuals"):
         fit.residuals("schoenfeld")
+
+
+def stacked(illness):
+    """A row for each transition that each row is at risk of."""
+    well, ill = illness[illness.start == 0], illness[illness.start > 0]
+    parts = [(well, "relapse", "12"), (well, "death", "13"), (ill, "death", "23")]
+    return pd.concat(
+        rows.assign(event=rows.entered == end, move=move, dies=int(end == "death"))
+        for rows, end, move in parts
+    )
+
+
+@pytest.mark.parametrize(
+    ("formulas", "terms"),
+    [
+        (["offset(u) + strata(g) + x"], "offset(u) + x:move + strata(move, g)"),
+        (["x:u + strata(g)"], "x:u:move + strata(move, g)"),
+        (["x", "1:2 ~ u"], "x:move + I(ifelse(dies, 0, u)) + strata(move)"),
+        (["x", "0:3 ~ u / common"], "x:move + I(ifelse(dies, u, 0)) + strata(move)"),
+        (["x", "1:3 + 2:3 ~ 1 / shared"], "x:move + I(move == '23') + strata(dies)"),
+        (["x", "1:2 ~ strata(g)"], "x:move + strata(move, ifelse(dies, 0, g))"),
+        (["x", "2:3 ~ strata(g)"], "x:move + strata(move, ifelse(move == '23', g, 0))"),
+        (
+            ["x + strata(g)", "1:3 + 2:3 ~ 1 / shared"],
+            "x:move + I(move == '23') + strata(dies, g)",
+        ),
+        (
+            ["x + strata(g)", "1:2 ~ u"],
+            "x:move + I(ifelse(dies, 0, u)) + strata(move, g)",
+        ),
+        (["x", "1:2 + 1:3 ~ -x + u"], "I(ifelse(move == '23', x, u)):move + strata(move)"),
+    ],
+)
+@pytest.mark.parametrize("missing", [None, "x", "u", "g"])
+def test_transitions_are_stacked_rows(illness, formulas, terms, missing):
+    data = illness.assign(
+        entered=illness.entered.cat.reorder_categories(ORDER),
+        u=np.sin(illness.id), g=illness.id % 3, w=1 + illness.id % 4 / 2,
+    )  # fmt: skip
+    if missing:
+        data[missing] = data[missing].mask(data.id % 11 == 0)
+    options = {"id": "id", "weights": "w", "subset": "id > 5", "ties": "breslow"}
+    fit = pb.coxph([STATES + formulas[0], *formulas[1:]], data, **options)
+    del options["id"]
+    expected = pb.coxph(
+        "Surv(start, stop, event) ~" + terms, stacked(data), cluster="id", **options
+    )
+    assert_allclose(np.sort(fit.coef), np.sort(expected.coef), atol=1e-6)
+    assert_allclose(np.sort(fit.vcov, axis=None), np.sort(expected.vcov, axis=None), atol=1e-6)
+    if "offset" not in terms:
+        changes = fit.residuals("dfbeta").groupby(data.id).sum()
+        assert_allclose(changes.T @ changes, fit.vcov, atol=1e-9)
+
+
+def test_strata_that_would_go_to_other_transitions_are_refused(illness):
+    data = illness.assign(entered=illness.entered.cat.reorder_categories(ORDER))
+    with pytest.raises(pb.OptionError, match="wrong transitions"):
+        pb.coxph([STATES + "x", "1:2 + 1:3 ~ 1 / shared", "2:3 ~ strata(x > 0)"], data, id="id")
+
+
+def test_an_incomplete_row_still_moves_its_subject(illness, tmp_path):
+    data = illness.assign(x=illness.x.mask((illness.start == 0) & (illness.id % 3 == 0)))
+    fit = pb.coxph(STATES + "x", data, id="id", subset="id > 5")
+    assert_allclose(
+        fit.coef, pb.coxph(STATES + "x", data, id="id", istate="at", subset="id > 5").coef
+    )
+    script = fit.to_r_script(tmp_path).as_posix()
+    setup = f'invisible(capture.output(source("{script}", chdir = TRUE)))'
+    assert_allclose(run_r({"coef": "coef(fit)"}, setup)["coef"], fit.coef)
+    curves = [
+        pb.survfit(STATES + "I(x > 0)", data, id="id", **known).at([5, 12]).estimate
+        for known in ({}, {"istate": "at"})
+    ]
+    assert_allclose(*curves)

@@ -218,10 +218,8 @@ with_every_event <- function(route) {
     return(route)
   }
   spell <- unused_name(".spell", model$data)
-  numbers <- call("spell_ids", model$formula[[2]], id)
-  scope <- list2env(list(spell_ids = spell_ids), parent = formula_scope(model$data))
-  model$data[[spell]] <- suppressWarnings(eval(numbers, model$data, scope))
-  model$steps <- c(model$steps, bquote(.(column_of(spell)) <- with(data, .(numbers))))
+  step <- bquote(.(column_of(spell)) <- with(data, spell_ids(.(model$formula[[2]]), .(id))))
+  model <- add_step(model, step, spell_ids = spell_ids)
   if (route$is_robust && is.null(model$columns$cluster)) model$columns$cluster <- id
   model$columns$id <- as.name(spell)
   route$model <- model

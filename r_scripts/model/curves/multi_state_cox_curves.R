@@ -10,6 +10,9 @@ multi_state_curves <- function(fit, model, newdata, id, options) {
       "`shared`."
     )
   }
+  if (has_special(model, "strata") && any(attr(fit$terms, "factors") > 1)) {
+    option_error("With strata, these curves need each interaction's main effects in the model.")
+  }
   if (!is.null(id)) option_error("survival has no covariate paths for a multi-state model.")
   ready <- with_new_data(fit, model, newdata)
   refuse_rows(!stats::complete.cases(ready$data), "The new data has missing values.")

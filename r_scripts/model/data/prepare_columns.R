@@ -22,9 +22,10 @@ levels_step <- function(name, levels, ordered = FALSE) {
   call("<-", column_of(name), recoded)
 }
 
-add_step <- function(model, step) {
-  scope <- formula_scope(model$data)
-  eval(step, scope)
+# `...` are the functions of ours that the step calls.
+add_step <- function(model, step, ...) {
+  scope <- list2env(list(...), formula_scope(model$data))
+  withCallingHandlers(eval(step, scope), warning = muffle_surv_warning)
   model$data <- scope$data
   model$steps <- c(model$steps, step)
   model

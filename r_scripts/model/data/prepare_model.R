@@ -25,7 +25,7 @@ prepare_model <- function(formulas, data, columns, subset, purpose, limits, func
   model <- with_timeline_as_intervals(model)
   chosen <- with_subset(without_zero_weights(model))
   model <- check_outcome(text_as_factors(chosen))
-  model <- with_frailties_weighted(with_frame(model))
+  model <- with_states_known(with_frailties_weighted(with_frame(model)))
   check_width(model)
   model <- with_subset_fixed(settle_levels(model), chosen)
   model$y <- kept(model, .subset2(model$frame, 1))

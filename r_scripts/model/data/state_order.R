@@ -21,11 +21,10 @@ with_occupied_states_first <- function(model) {
   }
   parts$event <- call("factor", parts$event, levels = wanted)
   model$formula[[2]] <- as.call(c(quote(Surv), parts))
-  model$notes <- c(model$notes, paste0(
-    "The states are numbered in the order ", listing(wanted[-1], Inf), ", after any that is only ",
-    "an initial one. survival needs those that rows start in to come first."
+  model <- with_frame(add_note(
+    model, "The states are numbered in the order ", listing(wanted[-1], Inf), ", after any that ",
+    "is only an initial one. survival needs those that rows start in to come first."
   ))
-  model <- with_frame(model)
   model$y <- kept(model, model$frame[[1]])
   model
 }

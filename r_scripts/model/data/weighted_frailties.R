@@ -31,11 +31,10 @@ with_dense_frailty <- function(model, term) {
   dense <- match.call(get(as.character(term[[1]])), term)
   names(dense)[2] <- ""
   dense$sparse <- FALSE
-  model$notes <- c(model$notes, paste(
-    "The frailty is fitted with sparse = FALSE, so each group's is among the coefficients.",
-    "survival's sparse method leaves the weights out of the information."
-  ))
-  restated(model, term, dense)
+  add_note(
+    restated(model, term, dense), "The frailty is fitted with sparse = FALSE, so each group's is ",
+    "among the coefficients. survival's sparse method leaves the weights out of the information."
+  )
 }
 
 # For a saved fit, which may lack its frame.

@@ -18,6 +18,7 @@ cox_route <- function(model, options) {
     )
   }
   if (has_special(model, "tt")) route <- with_rows_by_risk_set(with_rows_as_clusters(route))
+  if (!is.null(attr(model$y, "states"))) route <- multi_state_route(route)
   if (any(options$init != 0)) {
     route <- with_note(route, "As in R, the null log-likelihood is that at `init`, not at zero.")
   }
@@ -81,6 +82,7 @@ fit_coxph <- function(model, options) {
       )
     }
   }
+  if (inherits(fit, "coxphms")) refuse_misplaced_strata(fit)
   if (has_penalty(model)) refuse_missed_aliasing(fit, model)
   list(fit = fit, route = route)
 }
@@ -144,10 +146,7 @@ check_cox_request <- function(model, options) {
   if (!is.null(options$tt) && !has_special(model, "tt")) {
     option_error("`tt` is given, but the formula has no tt() term.")
   }
-  is_covariate <- function(term) !is_call_to(term, c("strata", "cluster", "offset"))
-  if (!is.null(attr(model$y, "states")) && !length(Filter(is_covariate, right_variables(model)))) {
-    option_error("A multi-state Cox model needs a covariate. Without one, use pb.survfit().")
-  }
+  if (!is.null(attr(model$y, "states"))) check_multi_state_request(model)
   if (has_special(model, "tt")) check_tt_size(model)
   check_cox_version(model, options)
   if (has_entry_times(model)) check_counting_request(model, options)

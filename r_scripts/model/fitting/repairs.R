@@ -135,3 +135,16 @@ with_robust_variance <- function(fit) {
   fit$var[] <- crossprod(if (is.null(cluster)) dfbeta else rowsum(dfbeta, cluster))
   fit
 }
+
+# With a list of formulas, coxph() drops incomplete rows but not their clusters. It has none to
+# drop if the subset has left them out.
+with_clusters_kept <- function(fit, data) {
+  if (is.null(fit$na.action) || is.null(fit$naive.var)) {
+    return(fit)
+  }
+  call <- fit$call
+  call$subset <- rownames(data) %in% rownames(model.frame(fit))
+  robust <- c("var", "rscore", "wald.test", "concordance")
+  fit[robust] <- suppressWarnings(eval(call, environment(fit$terms)))[robust]
+  structure(fit, deferred = NULL)
+}

@@ -73,3 +73,11 @@ with_offset_note <- function(route) {
 has_intervals <- function(model) {
   identical(attr(model$y, "type"), "interval") && any(unclass(model$y)[, 3] == 3)
 }
+
+# A penalised survreg() and a multi-state coxph() go wrong unless the strata have the same place
+# among the variables as among the terms. The order of the coefficients does not change.
+with_strata_first <- function(model) {
+  strata <- frame_variables(model)[attr(attr(model$frame, "terms"), "specials")$strata]
+  for (term in rev(strata)) model$formula[[3]] <- call("+", term, model$formula[[3]])
+  model
+}

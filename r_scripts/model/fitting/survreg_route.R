@@ -21,7 +21,8 @@ fit_survreg <- function(model, options) {
   }
   # survreg() cannot rebuild the frame of a fit whose clusters have missing values.
   if (is_robust) options$model <- TRUE
-  route <- new_route(with_strata_first(with_open_intervals(model, dist)), "survreg", options)
+  route <- new_route(with_open_intervals(model, dist), "survreg", options)
+  if (has_penalty(model)) route$model <- with_strata_first(route$model)
   route <- with_fit_repairs(route, is_robust)
   if (isTRUE(options$maxiter <= 1)) {
     route <- with_note(route, "With maxiter = ", options$maxiter, " this is not the best fit.")
@@ -122,15 +123,5 @@ with_open_intervals <- function(model, dist) {
     parts$time <- bquote(ifelse(.(parts$time) == 0, .(parts$time2), .(parts$time)))
   }
   model$formula[[2]] <- as.call(c(quote(Surv), parts))
-  model
-}
-
-# survreg() loses a penalised term unless the strata have the same place among the variables as
-# among the terms. The order of the coefficients does not change.
-with_strata_first <- function(model) {
-  if (has_penalty(model) && has_special(model, "strata")) {
-    strata <- frame_variables(model)[attr(attr(model$frame, "terms"), "specials")$strata]
-    for (term in rev(strata)) model$formula[[3]] <- call("+", term, model$formula[[3]])
-  }
   model
 }

@@ -49,18 +49,35 @@ cox_residuals <- function(fit, type, options, model) {
   refuse_if_unmended(
     "weighted_schoenfeld", type %in% c("schoenfeld", "scaledsch") && !is.null(fit$weights)
   )
-  if (inherits(fit, "coxphms")) {
-    refuse_if_unmended("multi_state_residuals")
-    if (type %in% c("deviance", "partial")) {
-      option_error("survival has no ", type, " residuals for a multi-state model.")
-    }
-  }
   if (is.null(fit$residuals)) require_data()
+  if (inherits(fit, "coxphms")) {
+    return(multi_state_residuals(fit, type, options))
+  }
   if (type == "partial") {
     martingale <- survivals_residuals(fit, "martingale", options)
     return(martingale + predictions_of(fit, model, NULL, "terms", FALSE, list())$fit)
   }
   survivals_residuals(fit, type, options)
+}
+
+multi_state_residuals <- function(fit, type, options) {
+  refuse_if_unmended("multi_state_residuals")
+  is_weighted <- !is.null(fit$weights) && c(options$weighted, startsWith(type, "dfbeta"))[1]
+  is_lacking <- switch(type,
+    martingale = anyDuplicated(fit$smap[1, ]) > 0 || any(colSums(fit$cmap) == 0),
+    schoenfeld = , scaledsch = is_weighted,
+    score = , dfbeta = , dfbetas = length(fit$coefficients) == 1,
+    TRUE
+  )
+  if (is_lacking) {
+    option_error(
+      "survival has no right ", type, " residuals for this multi-state model. Fit each transition ",
+      "by itself."
+    )
+  }
+  options$weighted <- FALSE # survival would take other rows' weights
+  values <- survivals_residuals(fit, type, options)
+  if (is_weighted) values * stats::model.weights(stats::model.frame(fit)) else values
 }
 
 survreg_residuals <- function(fit, type, options) {

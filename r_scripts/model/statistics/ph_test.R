@@ -30,7 +30,8 @@ ph_test <- function(fit, model, options, method) {
   }
   # Times in a small unit would make the test's information look singular. A power of two is exact.
   unit <- 1
-  if (identical(options$transform, "identity") && is.null(fit$coxlist2) && !is.null(fit$y)) {
+  is_unpenalised <- all(fit$coxlist2$second == 0)
+  if (identical(options$transform, "identity") && is_unpenalised && !is.null(fit$y)) {
     unit <- 2^round(log2(max(fit$y[, ncol(fit$y) - 1])))
     options$transform <- function(time) time / unit
   }
