@@ -132,7 +132,7 @@ class CoxFit(Fit):
         return table
 
     def frailties(self) -> "pd.Series[float]":
-        """The random effect of each group of a sparse `frailty()` term.
+        """The random effect of each group of a `frailty()` term.
 
         Examples
         --------

@@ -17,9 +17,11 @@ from pybridge.errors import DataError, OptionError, strict_arguments
 from pybridge.models.effects import READINGS, effect_terms, effects_of
 from pybridge.models.estimates import ChiSquareTest, Contrasts, Estimates, Floats
 from pybridge.models.export import save_rds, save_script
+from pybridge.models.levels import level_text
 from pybridge.models.per_row import PerRow, for_input_rows, labelled, with_standard_errors
 from pybridge.models.replies import parsed
 from pybridge.models.result import ModelResult
+from pybridge.models.risks import predicted
 from pybridge.models.specification import Formula, Specification, r_options, take_columns
 from pybridge.results import Plot, Table, View
 from pybridge.results.numerals import percent
@@ -359,7 +361,14 @@ class Fit(ModelResult):
         raise NotImplementedError
 
     @strict_arguments
-    def survival(self, newdata: Any = None, *, times: Sequence[float]) -> pd.DataFrame:
+    def survival(
+        self,
+        newdata: Any = None,
+        *,
+        times: Sequence[float],
+        se_fit: bool = False,
+        conf_level: float = 0.95,
+    ) -> pd.DataFrame:
         """Predicted survival: a row for each row of `newdata`, and a column for each time.
 
         Without `newdata` the rows are the fit's own, with NaN for those that it left out. A Cox
@@ -371,6 +380,10 @@ class Fit(ModelResult):
             A table with the model's covariates. By default, the rows that were fitted.
         times
             The times, in the unit of the outcome.
+        se_fit
+            Whether to give `fit`, `se_fit`, `conf_low` and `conf_high`, each with those columns.
+        conf_level
+            The level of the confidence intervals, which are log-log.
 
         Examples
         --------
@@ -381,14 +394,47 @@ class Fit(ModelResult):
         >>> fit.survival(patient, times=[180, 365]).round(2).to_numpy().tolist()
         [[0.8, 0.54]]
         """
-        wanted = checked_times(times)
-        rows = None if newdata is None else self.new_rows(newdata)
-        index = self.rows.index if rows is None else rows.index
-        request = Call("survival_matrix", self.r_object, self.specification.r_object, rows, wanted)
-        values = evaluate(request, index).value
-        if rows is None:
-            values = self.rows.spread(values)
-        return pd.DataFrame(values, index=index, columns=pd.Index(wanted, name="time"))
+        return predicted(self, "survival", newdata, checked_times(times), se_fit, conf_level)
+
+    @strict_arguments
+    def risk(
+        self,
+        newdata: Any = None,
+        *,
+        times: Sequence[float],
+        etype: object = None,
+        se_fit: bool = False,
+        conf_level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The probability of an event by each time, in the shape of `survival`.
+
+        With competing events it is the cumulative incidence of `etype`. It is NaN for a row with a
+        missing value, and past the follow-up of the row's stratum. A time past all follow-up is an
+        error, except in a parametric model.
+
+        Parameters
+        ----------
+        newdata
+            A table with the model's covariates. By default, the rows that were fitted.
+        times
+            The times, in the unit of the outcome.
+        etype
+            The event of interest, where events compete. A Fine–Gray fit knows its own.
+        se_fit
+            Whether to give `fit`, `se_fit`, `conf_low` and `conf_high`, each with those columns.
+        conf_level
+            The level of the confidence intervals, which are log-log in one minus the risk.
+
+        Examples
+        --------
+        >>> import pybridge as pb
+        >>> pbc = pb.datasets.survival("pbc")
+        >>> fit = pb.coxph("Surv(time, factor(status)) ~ age", pbc, id="id")
+        >>> fit.risk(pbc.head(1), times=[1000, 2000], etype=2).round(2).to_numpy().tolist()
+        [[0.23, 0.38]]
+        """
+        wanted, event = checked_times(times), self._event(etype)
+        return predicted(self, "risk", newdata, wanted, se_fit, conf_level, event)
 
     def model_matrix(self) -> pd.DataFrame:
         """The design of the rows used, with a column for each coefficient.
@@ -541,6 +587,10 @@ class Fit(ModelResult):
     @classmethod
     def _own_fields(cls, reply: FitReply) -> dict[str, Any]:
         raise NotImplementedError
+
+    def _event(self, etype: object) -> str | None:
+        """The name of the event whose risk is asked for."""
+        return level_text(etype)
 
     def _subset(self) -> str | None:
         return self.options.get("subset")

@@ -1,7 +1,6 @@
 """Fine and Gray's regression for the cumulative incidence of one of several competing events."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 
 from pybridge.bridge import Call, RObject, call, evaluate
 from pybridge.errors import OptionError, check_choice, strict_arguments
-from pybridge.models.fit import Fit, FitReply, checked_times
+from pybridge.models.fit import Fit, FitReply
 from pybridge.models.fitting import build_fit
 from pybridge.models.levels import level_text
 from pybridge.models.per_row import PerRow, for_input_rows, labelled, with_standard_errors
@@ -42,39 +41,6 @@ class FineGrayFit(Fit):
         return Call("unclass", self.r_object)
 
     @strict_arguments
-    def risk(
-        self, newdata: Any = None, *, times: Sequence[float], etype: object = None
-    ) -> pd.DataFrame:
-        """Predicted cumulative incidence: a row for each row, and a column for each time.
-
-        It is NaN for a row with a missing covariate, and past the last time that the fit saw.
-
-        Parameters
-        ----------
-        newdata
-            A table with the model's covariates. By default, the rows that were fitted.
-        times
-            The times, in the unit of the outcome.
-        etype
-            If given, it must be the event that was fitted.
-
-        Examples
-        --------
-        >>> import pybridge as pb
-        >>> pbc = pb.datasets.survival("pbc")
-        >>> fit = pb.crr("Surv(time, factor(status)) ~ age", pbc, etype=2)
-        >>> fit.risk(pbc.head(2), times=[1000, 2000]).shape
-        (2, 2)
-        """
-        if etype is not None and level_text(etype) != self.etype:
-            raise OptionError(f"This fit is of {self.etype!r}. Fit {etype!r} with its own crr().")
-        wanted = checked_times(times)
-        values, index = self._for_rows("trials$crr_risk", newdata, wanted)
-        if newdata is None:
-            values = self.rows.spread(values)
-        return pd.DataFrame(values, index=index, columns=pd.Index(wanted, name="time"))
-
-    @strict_arguments
     def predict(self, newdata: Any = None, *, se_fit: bool = False) -> PerRow:
         """The linear predictor, which is zero where every covariate is zero or at its reference.
 
@@ -92,7 +58,10 @@ class FineGrayFit(Fit):
         >>> len(fit.predict())
         418
         """
-        found, index = self._for_rows("trials$crr_predictor", newdata)
+        rows = None if newdata is None else self.new_rows(newdata)
+        index = self.rows.index if rows is None else rows.index
+        request = Call("trials$crr_predictor", self.r_object, self.specification.r_object, rows)
+        found = evaluate(request, index).value
         spread = self.rows.spread if newdata is None else np.asarray
         parts = [labelled(spread(values), index, "lp") for values in found.values()]
         return with_standard_errors(*parts) if se_fit else parts[0]
@@ -127,7 +96,7 @@ class FineGrayFit(Fit):
     def summary(self) -> Printout:
         return self._printout(call("trials$crr_text", self.r_object).item(), *self._findings())
 
-    def survival(self, newdata: Any = None, *, times: Sequence[float]) -> pd.DataFrame:
+    def survival(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
         raise OptionError(
             "A Fine–Gray model gives one event's cumulative incidence, and one minus that is not "
             "survival. Use fit.risk(newdata, times=...)."
@@ -141,11 +110,10 @@ class FineGrayFit(Fit):
         model = self.specification.r_object
         return str(call("trials$trial_script", model, analyses, str(self.versions)).item())
 
-    def _for_rows(self, function: str, newdata: Any, *more: Any) -> tuple[Any, "pd.Index[Any]"]:
-        rows = None if newdata is None else self.new_rows(newdata)
-        index = self.rows.index if rows is None else rows.index
-        request = Call(function, self.r_object, self.specification.r_object, rows, *more)
-        return evaluate(request, index).value, index
+    def _event(self, etype: object) -> str:
+        if etype is not None and level_text(etype) != self.etype:
+            raise OptionError(f"This fit is of {self.etype!r}. Fit {etype!r} with its own crr().")
+        return self.etype
 
     def _refit(self, formulas: list[str], data: Any, options: dict[str, Any]) -> Self:
         return cast(Self, crr(formulas[0], data, **options))

@@ -12,6 +12,7 @@ crr_model <- function(model, etype) {
   model$rows <- outcome_rows(model$y, strata_of(model), chosen_event(model, etype))
   model$y <- Surv(model$rows$time, model$rows$status == 1)
   model$events <- count_events(model$y)
+  model$with_causes <- with_crr_cause
   model
 }
 
@@ -32,26 +33,45 @@ crr_rows <- function(fit, model, newdata) {
   if (is.null(newdata)) own_rows(fit, model) else new_rows(fit, model, newdata)
 }
 
-# Past a stratum's last time nothing is known.
-crr_risk <- function(fit, model, newdata, times) {
-  rows <- crr_rows(fit, model, newdata)
-  cells <- as.numeric(nrow(rows$x)) * length(times)
-  check_limit(
-    cells, model$limits, "max_cells", paste("The table would hold", count_text(cells), "numbers"),
-    "Ask for fewer rows or times."
-  )
+# The subdistribution hazard, as hazards.R describes a cause.
+with_crr_cause <- function(hazards, fit, model, etype) {
   beta <- estimable_coefficients(fit)
-  times <- tied_to(times, model$rows$time)
-  strata <- if (is.null(rows$stratum)) rep(1L, nrow(rows$x)) else as.integer(rows$stratum)
-  risk <- matrix(NA_real_, nrow(rows$x), length(times))
-  for (own in split(seq_along(strata), strata)) {
-    baseline <- fit$baselines[[strata[own[1]]]]
-    cumhaz <- c(0, baseline$cumhaz)[findInterval(times, baseline$time) + 1]
-    cumhaz[times > baseline$end] <- NA
-    predictor <- c(centred(rows$x[own, , drop = FALSE], baseline$centre) %*% beta)
-    risk[own, ] <- -expm1(-outer(exp(predictor), cumhaz))
+  members <- split(seq_len(nrow(model$rows)), model$rows$stratum)
+  baseline <- function(code) {
+    known <- fit$baselines[[code]]
+    steps <- c(known, list(hazard = diff(c(0, known$cumhaz)), shift = sum(known$centre * beta)))
+    if (!hazards$with_errors) {
+      return(steps)
+    }
+    stratum <- fine_gray_stratum(model$rows, hazards$own$x, members[[code]])
+    parts <- fine_gray_parts(stratum, beta)
+    c(steps, list(
+      rows = stratum$places, xbar = parts$hazard * parts$mean,
+      influence = function(f) function() crr_step_influence(stratum, parts, f)
+    ))
   }
-  risk
+  hazards$causes <- list(list(
+    columns = seq_along(beta), index = seq_along(beta), beta = beta, stratum = stratum_numbers,
+    baseline = baseline
+  ))
+  delayedAssign("dfbeta", crr_residuals(fit, model, "dfbeta"), assign.env = hazards)
+  hazards
+}
+
+# Each row's influence on the sums of the baseline's steps that the columns of `f` weight: by its
+# event, by its place in the risk sets, and by its part in the censoring curve.
+crr_step_influence <- function(stratum, parts, f) {
+  events <- stratum$events
+  squares <- f * parts$hazard^2
+  found <- -parts$risk * sums_while_at_risk(stratum, squares)
+  found[events, ] <- found[events, ] + f * parts$hazard
+  censored <- which(stratum$status == 0)
+  passed <- findInterval(stratum$first[censored] - 1L, events)
+  at_risk <- stratum$at_risk[censored]
+  q <- sums_of_competing(stratum, parts$risk, censored) / at_risk *
+    sums_after(squares * stratum$uncensored[events], passed)
+  found[censored, ] <- found[censored, ] + q
+  found - sums_of_first(q / at_risk, findInterval(stratum$last, censored))
 }
 
 # The linear predictor, which is zero at covariates of zero, as in cmprsk.

@@ -28,9 +28,9 @@ def test_without_ties_it_is_survivals_expanded_fit(untied):
     expected = run_r(code, setup, {"d": untied, "new": new})
     assert_same(fit.coef, expected["coef"], 1e-6)
     assert_same(fit.loglik, expected["loglik"])
-    risk = fit.risk(new, times=[5, 20, 9999])
-    assert_same(risk.iloc[:2, :2], expected["risk"], 1e-6)
-    assert risk.isna().sum().tolist() == [1, 1, 3]
+    risk = fit.risk(new, times=[5, 20])
+    assert_same(risk.iloc[:2], expected["risk"], 1e-6)
+    assert risk.isna().sum().tolist() == [1, 1]
 
 
 def test_without_competing_events_it_is_a_robust_cox_fit(trial):

@@ -10,38 +10,109 @@ stratum_positions <- function(rows) {
   if (is.null(rows$stratum)) list(positions) else split(positions, rows$stratum)
 }
 
+# The steps of one stratum's baseline hazard, one for each event, in order of `time`. They add up to
+# those of survival's coxsurv.fit(), which is too slow to call for each of hundreds of strata.
+#
+# Given `x`, there are also the steps of the hazard's variance, `varhaz`; those of the hazard times
+# the mean covariates at risk, `xbar`; and the rows' `influence` (see step_influence()).
+baseline_steps <- function(y, weights, risk, is_efron, x = NULL) {
+  ends <- y[, ncol(y) - 1]
+  sorted <- order(ends, method = "radix")
+  events <- sorted[y[sorted, ncol(y)] == 1]
+  time <- ends[events]
+  values <- weights * risk * cbind(rep(1, length(risk)), x)
+  sums_from <- function(times, sorted) {
+    later <- length(times) - findInterval(time, times[sorted], left.open = TRUE)
+    totals_of_first(values[rev(sorted), , drop = FALSE], later)
+  }
+  at_risk <- sums_from(ends, sorted)
+  if (ncol(y) == 3) at_risk <- at_risk - sums_from(y[, 1], order(y[, 1]))
+  over_ties <- identity
+  size <- 1
+  gone <- 0
+  if (is_efron && anyDuplicated(time)) { # tied events leave the risk set in equal shares
+    first <- match(time, time)
+    tie <- cumsum(first == seq_along(time))
+    over_ties <- function(values) unname(rowsum(values, tie, reorder = FALSE))[tie, ]
+    size <- tabulate(tie)[tie]
+    gone <- (seq_along(time) - first) / size
+    at_risk <- at_risk - gone * over_ties(values[events, , drop = FALSE])
+  }
+  total <- at_risk[, 1]
+  steps <- list(
+    time = time, hazard = over_ties(weights[events]) / size / total, end = max(ends),
+    events = events
+  )
+  if (!is.null(x)) {
+    steps$varhaz <- steps$hazard / total
+    steps$xbar <- steps$varhaz * at_risk[, -1, drop = FALSE]
+    jump <- over_ties(1 / total) / size + risk[events] * over_ties(gone * steps$varhaz)
+    steps$influence <- step_influence(y, risk, steps, jump)
+  }
+  steps
+}
+
+# Each column of `f` weights the steps. influence(f)(rows) is the derivative of those weighted sums
+# by each row's case weight, with the coefficients held fixed. `jump` is what its own event adds.
+step_influence <- function(y, risk, steps, jump) {
+  own_step <- match(seq_along(risk), steps$events)
+  function(f) {
+    totals <- totals_of_first(f * steps$varhaz, 0:nrow(f))
+    function(rows = seq_along(risk)) {
+      until <- function(j) totals[findInterval(y[rows, j], steps$time) + 1, , drop = FALSE]
+      found <- -risk[rows] * if (ncol(y) == 3) until(2) - until(1) else until(1)
+      at <- which(!is.na(own_step[rows]))
+      step <- own_step[rows[at]]
+      found[at, ] <- found[at, ] + jump[step] * f[step, , drop = FALSE]
+      found
+    }
+  }
+}
+
+# A row for each of `counts`: the sums of that many first rows of `x`.
+totals_of_first <- function(x, counts) {
+  if (is.null(dim(x))) {
+    return(c(0, cumsum(x))[counts + 1])
+  }
+  totals <- matrix(0, length(counts), ncol(x))
+  for (j in seq_len(ncol(x))) totals[, j] <- c(0, cumsum(x[, j]))[counts + 1]
+  totals
+}
+
 # Calls `use(baseline, at)` for each stratum that has some of `rows`, which are at positions `at`.
-# A baseline has a `time`, and the steps then of the `hazard`, of its variance `varhaz`, and (if
-# `with_covariates`) of the hazard times the mean covariates at risk, `xbar`.
+# A baseline has each `time` at which follow-up ends, the `cumhaz` then, and the steps of the
+# `hazard` and (if `with_covariates`) of `varhaz` and `xbar`.
 for_each_baseline <- function(fit, own, rows, with_covariates, use, ctype = NULL) {
   risk <- relative_risks(fit, own)
-  x <- with_a_column(own$x[, with_covariates & seq_len(ncol(own$x)), drop = FALSE])
-  if (!is_pinned_survival()) x <- cbind(x, 1)
+  x <- if (with_covariates) with_a_column(own$x)
   y <- unclass(own$y)
-  ctype <- c(ctype, if (fit$method == "efron") 2 else 1)[1]
+  is_efron <- if (is.null(ctype)) fit$method == "efron" else ctype == 2
+  is_sampled <- with_covariates && has_sampling_weights(fit)
   members <- stratum_positions(own)
   wanted <- stratum_positions(rows)
   for (k in which(lengths(wanted) > 0)) {
     i <- members[[k]]
-    baseline <- without_gap_warning(survival::coxsurv.fit(
-      ctype, 2, FALSE, y = y[i, , drop = FALSE], x = x[i, , drop = FALSE], wt = own$weights[i],
-      risk = risk[i], x2 = 0, risk2 = 1, unlist = FALSE
-    ))[[1]]
-    if (!is_pinned_survival()) baseline$xbar <- xbar_steps(baseline)
-    if (with_covariates && has_sampling_weights(fit)) {
-      squares <- c(rowsum(own$weights[i]^2 * y[i, ncol(y)], y[i, ncol(y) - 1]))
-      baseline$varhaz <- baseline$varhaz * ifelse(squares > 0, squares / baseline$n.event, 0)
+    weights <- own$weights[i]
+    steps <- baseline_steps(y[i, , drop = FALSE], weights, risk[i], is_efron, x[i, , drop = FALSE])
+    time <- sort(unique(y[i, ncol(y) - 1]), method = "radix")
+    place <- findInterval(steps$time, time)
+    by_time <- function(values) {
+      sums <- matrix(0, length(time), NCOL(values))
+      sums[unique(place), ] <- if (anyDuplicated(place)) rowsum(values, place) else values
+      sums
+    }
+    baseline <- list(time = time, hazard = c(by_time(steps$hazard)))
+    baseline$cumhaz <- cumsum(baseline$hazard)
+    if (with_covariates) {
+      baseline$varhaz <- c(by_time(steps$varhaz))
+      baseline$xbar <- by_time(steps$xbar)
+    }
+    if (is_sampled) {
+      sums <- by_time(outer(weights[steps$events], 1:2, `^`))
+      baseline$varhaz <- baseline$varhaz * ifelse(sums[, 1] > 0, sums[, 2] / sums[, 1], 0)
     }
     use(baseline, wanted[[k]])
   }
-}
-
-# Older versions of survival give `xbar` as running totals, and newer ones as increments. The last
-# column shows which: its covariate is 1, so its increments equal the hazard's.
-xbar_steps <- function(baseline) {
-  xbar <- matrix(baseline$xbar, length(baseline$time))
-  if (!isTRUE(all.equal(xbar[, ncol(xbar)], baseline$hazard))) xbar <- diff(rbind(0, xbar))
-  xbar[, -ncol(xbar), drop = FALSE]
 }
 
 # survival looks for the smallest gap between times, and warns in a stratum that has only one.

@@ -74,8 +74,7 @@ expected_events <- function(fit, model, newdata, se_fit) {
   hazard <- variance <- rep(NA_real_, length(risk))
   for_each_baseline(fit, own, rows, se_fit, function(baseline, at) {
     over_span <- function(steps) {
-      totals <- rbind(0, apply_by_column(as.matrix(steps), cumsum))
-      until <- function(column) totals[findInterval(spans[at, column], baseline$time) + 1, ]
+      until <- function(j) totals_of_first(steps, findInterval(spans[at, j], baseline$time))
       if (ncol(own$y) == 3) until(2) - until(1) else until(1)
     }
     hazard[at] <<- over_span(baseline$hazard)
@@ -113,19 +112,6 @@ follow_up_in <- function(fit, data, own_y) {
 
 tied_with_fit <- function(times, fit, own_y) {
   if (isFALSE(fit$timefix)) times else tied_to(times, unclass(own_y)[, -ncol(own_y)])
-}
-
-cox_survival <- function(fit, model, rows, times) {
-  own <- own_rows(fit, model)
-  risk <- relative_risks(fit, own, rows)
-  times <- tied_with_fit(times, fit, own$y)
-  surviving <- matrix(NA_real_, length(risk), length(times))
-  for_each_baseline(fit, own, rows, FALSE, function(baseline, at) {
-    hazard <- c(0, baseline$cumhaz)[findInterval(times, baseline$time) + 1]
-    hazard[times > max(baseline$time)] <- NA
-    surviving[at, ] <<- exp(-exp(outer(log(risk[at]), log(hazard), `+`)))
-  })
-  surviving
 }
 
 # A column for each transition.

@@ -29,19 +29,3 @@ term_contributions <- function(fit, x, term) {
     })
   )
 }
-
-# S(t) for each row and time.
-survival_matrix <- function(fit, model, newdata, times) {
-  if (inherits(fit, "coxphms")) {
-    option_error("For a multi-state model, use pb.survfit(fit, newdata=...).at(times).")
-  }
-  refuse_tt(fit, "survival curves")
-  rows <- if (is.null(newdata)) own_rows(fit, model) else new_rows(fit, model, newdata)
-  cells <- as.numeric(nrow(rows$x)) * length(times)
-  check_limit(
-    cells, model$limits, "max_cells", paste("The table would hold", count_text(cells), "numbers"),
-    "Ask for fewer rows or times."
-  )
-  surviving <- if (inherits(fit, "survreg")) parametric_survival else cox_survival
-  surviving(fit, model, rows, times)
-}

@@ -56,15 +56,40 @@ linear_quantiles <- function(fit, rows, predictor, p, se_fit) {
   if (length(p) == 1) lapply(found, c) else found
 }
 
-parametric_survival <- function(fit, model, rows, times) {
+# For each row and time: `cumhaz`, the standardised time `z`, and the errors' `density` there.
+parametric_tails <- function(fit, rows, times) {
   predictor <- survreg_predictor(fit, rows)
-  scale <- unname(fit$scale)[scale_positions(fit, rows, length(predictor))]
+  position <- scale_positions(fit, rows, length(predictor))
+  scale <- unname(fit$scale)[position]
   linear <- distribution_of(fit)$trans
   if (!is.null(linear)) times <- linear(if (isTRUE(linear(0) == -Inf)) pmax(times, 0) else times)
   z <- outer(-predictor, times, `+`) / scale
+  tails <- error_distribution(fit)$density(c(z), fit$parms)
   # The second column is the upper tail itself, which keeps its precision where 1 - F would not.
-  surviving <- error_distribution(fit)$density(c(z), fit$parms)[, 2]
-  surviving[z == -Inf] <- 1
-  surviving[is.nan(surviving) & z > 0] <- 0
-  matrix(surviving, length(predictor))
+  cumhaz <- -log(tails[, 2])
+  early <- which(tails[, 1] < 0.5)
+  cumhaz[early] <- -log1p(-tails[early, 1])
+  cumhaz[z == -Inf] <- 0
+  cumhaz[is.nan(cumhaz) & z > 0] <- Inf
+  is_certain <- cumhaz %in% c(0, Inf)
+  list(
+    cumhaz = matrix(cumhaz, nrow(z)), z = replace(z, is_certain, 0), scale = scale,
+    density = matrix(replace(tails[, 3], is_certain, 0), nrow(z)),
+    has_scale = outer(position, seq_len(nrow(fit$var) - length(fit$coefficients)), `==`)
+  )
+}
+
+# The derivatives of each row's risk at the `k`th time, by the coefficients and the log scales.
+parametric_gradient <- function(tails, rows, k) {
+  -tails$density[, k] * cbind(rows$x / tails$scale, tails$z[, k] * tails$has_scale)
+}
+
+parametric_risks <- function(fit, rows, times, se_fit) {
+  tails <- parametric_tails(fit, rows, times)
+  variance <- if (se_fit) {
+    vapply(seq_along(times), function(k) {
+      combination_variances(parametric_gradient(tails, rows, k), fit$var)
+    }, numeric(nrow(rows$x)))
+  }
+  list(cumhaz = tails$cumhaz, variance = variance)
 }
