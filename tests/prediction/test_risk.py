@@ -54,7 +54,7 @@ def test_risks_and_errors_are_those_of_survivals_curves(data):
     ("function", "formula", "options"),
     [
         (pb.coxph, SINGLE + "arm + x + offset(o) + strata(site)", {"subset": "id > 5"}),
-        (pb.coxph, "Surv(entry, time, status > 0) ~ x + strata(arm)", {}),
+        (pb.coxph, "Surv(entry, time, status > 0) ~ x + strata(arm)", {"id": "id"}),
         (pb.coxph, "Surv(entry, time, factor(status)) ~ arm + x + offset(o)", {"id": "id"}),
         (pb.coxph, [CAUSES + "arm", "1:2 ~ x + strata(site)"], {"id": "id", "ties": "efron"}),
         (pb.coxph, [CAUSES + "arm", "1:2 + 1:3 ~ x / common"], {"id": "id"}),
@@ -62,7 +62,7 @@ def test_risks_and_errors_are_those_of_survivals_curves(data):
     ],
 )
 def test_robust_errors_are_the_infinitesimal_jackknifes(data, function, formula, options):
-    etype = 1 if "id" in options else None
+    etype = 1 if "factor" in str(formula) else None
     data = data.assign(x=data.x.mask((data.id == 9) & isinstance(formula, str)))
 
     def estimates(data, errors=False):
