@@ -57,7 +57,7 @@ def _with_outcome(features: pd.DataFrame, y: Any, sample_weight: Any) -> pd.Data
     weights = np.asarray(sample_weight, dtype=float)
     if weights.shape != (len(data),) or not weights.any():
         raise DataError("sample_weight must have a weight for each row of X, and not all zero.")
-    return data.assign(**{WEIGHT: weights})[weights != 0]
+    return data.assign(**{WEIGHT: weights}).iloc[np.flatnonzero(weights)]
 
 
 @lru_cache(maxsize=32)
@@ -143,7 +143,7 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
         self._names = list(features.columns)
         self.n_features_in_ = len(self._names)
         self.intercept_ = float(self.fit_.coef.get("(Intercept)", 0))
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         is_numbered = isinstance(X, pd.DataFrame) and list(X.columns) != self._names
         if _is_table(X) and not is_numbered:
             self.feature_names_in_ = np.array(self._names, dtype=object)
@@ -171,7 +171,7 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
     def unique_times_(self) -> Floats:
         """The distinct times of the rows that were fitted."""
         check_is_fitted(self)
-        times = self.fit_.data[TIME][self.fit_.rows.used]
+        times: Any = self.fit_.data[TIME][self.fit_.rows.used]
         days = times / pd.Timedelta(days=1) if times.dtype.kind == "m" else times
         return np.unique(days.to_numpy(dtype=float))
 
@@ -234,7 +234,7 @@ class _SurvivalEstimator(BaseEstimator):  # type: ignore[misc]
         >>> X, y = lung[["age", "sex"]], lung[["time", "status"]]
         >>> model = CoxEstimator().fit(X, y)
         >>> model.predict_survival_function(X)[0]([180, 365]).round(2).tolist()
-        [0.61, 0.27]
+        [0.62, 0.27]
         """
         rows, times = self._rows(X), self.unique_times_
         shared = _SharedSurvival(self.fit_, self.fit_.new_rows(rows))

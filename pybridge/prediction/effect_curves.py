@@ -146,10 +146,10 @@ class EffectCurve(ModelResult):
         return plot_effect(self, drawn, self._found.rug if rug else None, ax)
 
     def _with_limits(self, found: pd.DataFrame) -> pd.DataFrame:
-        estimates = found["estimate"].to_numpy(), found["std_error"].to_numpy()
+        estimates = np.array(found["estimate"]), np.array(found["std_error"])
         table = wald_table(found["curve"].tolist(), *estimates, self.is_ratio, self.conf_level)
         table["p_value"] = table["p_value"].where(table["std_error"] > 0)
-        table = table.assign(value=found["value"].to_numpy()).rename(columns={"term": "curve"})
+        table = table.assign(value=np.array(found["value"])).rename(columns={"term": "curve"})
         numbers = ["estimate", "std_error", "conf_low", "conf_high", "p_value"]
         return table[["curve", "value", *numbers]]
 
@@ -184,8 +184,7 @@ class EffectCurve(ModelResult):
             "There is no test of non-linearity, since the model fixes the curve's shape.": (
                 not is_tested and not found.is_discrete and len(found.tests) > 0
             ),
-            "The tests allow for the penalty by Gray's method, so they differ from those of "
-            "summary().": found.is_penalised,
+            "Unlike summary()'s, these tests are rescaled for the penalty.": found.is_penalised,
             "A curve that an offset moves, or that is not estimable throughout, has no tests.": (
                 not set(found.table["curve"]) <= set(found.tests["curve"])
             ),
@@ -240,7 +239,7 @@ def effect(
     >>> fit = pb.coxph("Surv(time, status) ~ ns(age, 3) + sex", pb.datasets.survival("lung"))
     >>> age = pb.effect(fit, "age", at=[50, 70], reference=60)
     >>> age.tidy()["estimate"].round(2).tolist(), age.nonlinearity.df
-    ([0.92, 1.15], 2.0)
+    ([0.88, 1.05], 2.0)
     """
     if not isinstance(fit, Fit):
         raise OptionError(

@@ -266,7 +266,7 @@ def pool(fits: Iterable[Fit], *, dfcom: float | None = None) -> PooledFit:
     if dfcom is None:
         is_parametric = isinstance(first, SurvregFit)
         dfcom = max(first.n - first.df if is_parametric else first.nevent - len(first.coef), 1)
-    elif not (pd.api.types.is_number(dfcom) and dfcom >= 1):
+    elif not (isinstance(dfcom, int | float | np.integer) and dfcom >= 1):
         raise OptionError("`dfcom` is a number of 1 or more, or math.inf for a large sample.")
     notes = _check_same_model(listed)
     warned = Counter(warning for fit in listed for warning in dict.fromkeys(fit.warnings))

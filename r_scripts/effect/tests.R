@@ -72,8 +72,8 @@ row_space <- function(x, size = norm(x, "F")) {
 
 # The statistic, its degrees of freedom, and 1 if a penalty shrinks what is tested.
 #
-# A penalised statistic is a weighted sum of chi-squares (Gray, 1992). It is rescaled here to the
-# one chi-square that has its mean and variance.
+# A penalised statistic is a weighted sum of chi-squares. It is rescaled here to the one chi-square
+# that has its mean and variance.
 chi_square <- function(hypothesis, fit, errors) {
   is_tested <- colSums(abs(hypothesis)) > 1e-6
   hypothesis <- hypothesis * rep(ifelse(errors > 0, 1 / errors, 0), each = nrow(hypothesis))

@@ -51,14 +51,17 @@ check_same_coding <- function(first, model, i, differ) {
 # R records the knots of the bases that it knows. Any other term, such as rank(x), shows that it
 # depends on the data by giving different values in rows where its columns are the same.
 is_same_function <- function(first, model, i) {
-  recorded <- function(each) attr(attr(each$frame, "terms"), "predvars")[[i + 1]]
   is_same <- TRUE
   for (name in intersect(all.vars(frame_variables(first)[[i]]), names(first$data))) {
     is_same <- is_same & as.vector(first$data[[name]]) == as.vector(model$data[[name]])
   }
-  values <- function(each) {
-    as.matrix(unclass(each$frame[[i]]))[which(is_same & first$keep & model$keep), ]
+  rows <- which(is_same & first$keep & model$keep)
+  values <- function(each) as.matrix(unclass(each$frame[[i]]))[rows, ]
+  recorded <- function(each) {
+    variable <- attr(attr(each$frame, "terms"), "predvars")[[i + 1]]
+    # With no such row, summaries like sd(x) are compared by their values.
+    if (length(rows)) variable else rewrite_calls(variable, function(x) frozen_call(x, each$data))
   }
-  isTRUE(all.equal(recorded(first), recorded(model), tolerance = 1e-10)) &&
+  isTRUE(all.equal(recorded(first), recorded(model))) &&
     isTRUE(all.equal(values(first), values(model), tolerance = 1e-10, check.attributes = FALSE))
 }

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from documented import ROOT
 from numpy.testing import assert_allclose
 from plain_r import assert_same, run_r
 from scipy import stats
@@ -62,6 +63,18 @@ def test_every_number_is_mices(imputed):
         assert_same(pooled.tidy(conf_level=0.9)[columns], expected, 1e-7)
 
 
+@pytest.mark.r_packages
+def test_the_manuals_recipe_gives_what_mice_alone_gives():
+    pb.install(["mice"])
+    page, variables = (ROOT / "docs/effects.md").read_text("utf-8"), {}
+    exec(page.split("```python r_packages")[1].split("```")[0], variables)
+    code = """d <- lung[c("time", "status", "age", "sex", "wt.loss", "meal.cal")]
+        imputed <- mice::mice(d, m = 5, seed = 1, printFlag = FALSE)
+        fits <- with(imputed, coxph(Surv(time, status) ~ age + sex + wt.loss + meal.cal))
+        mice::pool(fits)$pooled[c("estimate", "df", "fmi")]"""
+    assert_same(variables["pooled"].tidy()[["estimate", "df", "fmi"]], run_r({"": code})[""], 1e-7)
+
+
 def test_rubins_formulas_hold_for_each_kind_of_fit(imputed):
     for fit in (
         lambda data: pb.coxph(Y + "loss + strata(sex)", data, weights="sex", cluster="inst"),
@@ -106,6 +119,13 @@ def test_a_term_that_each_imputation_codes_differently_is_refused(imputed, term)
     imputed[1].loc[imputed[1].age % 4 == 0, "loss"] += 12
     with pytest.raises(pb.DataError, match="State those as numbers"):
         pb.pool(pb.coxph(Y + term, data) for data in imputed)
+
+
+def test_a_column_that_is_imputed_in_every_row_is_checked_too(imputed):
+    redrawn = [data.assign(loss=(data.loss + 30) * (1 + k / 99)) for k, data in enumerate(imputed)]
+    assert pb.pool(pb.coxph(Y + "log(loss)", data) for data in redrawn).m == 3
+    with pytest.raises(pb.DataError, match="State those as numbers"):
+        pb.pool(pb.coxph(Y + "I(loss / sd(loss))", data) for data in redrawn)
 
 
 def test_stated_knots_and_splines_of_complete_columns_are_pooled(imputed):

@@ -62,7 +62,7 @@ def plot_levels(effect: EffectCurve, drawn: pd.DataFrame, ax: Axes | None) -> Ax
     )
     parts = []
     for name, curve in drawn.groupby("curve", sort=False):
-        heading = f"{effect.label} at {name}" if name else effect.label
+        heading = f"{effect.label} at {name!s}" if name else effect.label
         parts += [pd.DataFrame({"label": [heading], "kind": "heading"}), curve]
     rows = pd.concat(parts).assign(variable=effect.variable, n=np.nan, events=np.nan)
     measure = f"{effect.measure} against {paper_text('text', effect.reference)}"
