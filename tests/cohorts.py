@@ -24,7 +24,7 @@ def cohort(size, step=1, seed=1):
         "x": x,
         "o": random.normal(0, 0.3, size),
         "site": random.integers(1, 3, size),
-        "family": random.integers(0, 4, size),
+        "family": random.integers(0, 3, size),
         "w": random.uniform(0.5, 2, size),
     }
     return pd.DataFrame(columns)
