@@ -56,7 +56,7 @@ def clustered(random):
     """Families of four with alike covariates and times, sampled more often where x is positive."""
 
     def alike():
-        return (random.normal(size=ROWS * 3 // 8).repeat(4) + random.normal(size=ROWS * 3 // 2))
+        return random.normal(size=ROWS * 3 // 8).repeat(4) + random.normal(size=ROWS * 3 // 2)
 
     data = covariates(random, alike() / np.sqrt(2))
     # Two squared normals make an exponential time, so each member's own model is still Cox's.
@@ -116,7 +116,9 @@ def coverage(name, seeds):
 
 if __name__ == "__main__":
     sets, first = map(int, [*sys.argv[1:3], *[1000, 0][len(sys.argv[1:3]) :]])
-    print("| Model | One row's risk | Level 0 | Level 1 | Difference | Ratio |\n" + "|---" * 6 + "|")
+    print(
+        "| Model | One row's risk | Level 0 | Level 1 | Difference | Ratio |\n" + "|---" * 6 + "|"
+    )
     for name in sys.argv[3:] or MODELS:
         shares = coverage(name, range(first, first + sets))
         print(f"| {name} | " + " | ".join(f"{100 * s:.1f}" for s in shares) + " |", flush=True)

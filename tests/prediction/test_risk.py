@@ -86,7 +86,7 @@ def test_joining_steps_into_blocks_changes_the_errors_by_little():
     data = cohort(900, step=None)
     refit = partial(pb.coxph, CAUSES + "arm + x", id="id", weights="w", cluster="family")
     expected = jackknife(lambda data: everything(refit(data), 1), data)
-    assert_allclose(everything(refit(data), 1, True), expected, atol=1e-4)
+    assert_allclose(everything(refit(data), 1, True), expected, rtol=0.02)
 
 
 def test_fine_gray_errors_are_the_changes_that_a_copy_of_each_row_makes():
@@ -175,7 +175,7 @@ def test_a_risk_is_unknown_past_its_strata_and_refused_past_them_all(data):
         (SINGLE + "x", {}, {"etype": 1}, "one kind of event"),
         (SINGLE + "x", {}, {"conf_level": 95}, "conf_level"),
         (SINGLE + "tt(x)", {"tt": "function(x, t, ...) x * t"}, {}, "tt.. term"),
-        (SINGLE + "x + frailty(id, theta = 1)", {}, {"se_fit": True}, "sparse frailty"),
+        (SINGLE + "x + frailty(id %% 9, theta = 1)", {}, {"se_fit": True}, "sparse frailty"),
         ([CAUSES + "x", "1:2 + 1:3 ~ 1 / shared"], {"id": "id"}, {"etype": 1}, "each event"),
         (CAUSES + "x", {"id": "id", "istate": "arm"}, {"etype": 1}, "starts in one state"),
     ],

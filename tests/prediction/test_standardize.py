@@ -52,11 +52,13 @@ def test_levels_keep_a_categoricals_order(data):
 
 
 def test_the_plot_draws_the_tables_numbers(fit):
+    def at_eight(line):
+        return line.get_ydata()[line.get_xdata() <= 8][-1]
+
     found = pb.standardize(fit, "arm", times=[0, 8])
-    at_eight = found.tidy().query("time == 8").estimate
-    assert_allclose([dict(line.get_xydata())[8] for line in found.plot().lines], at_eight)
+    assert_allclose([*map(at_eight, found.plot().lines)], found.tidy().query("time == 8").estimate)
     ratio = found.plot(contrast="ratio").lines[0]
-    assert_allclose(dict(ratio.get_xydata())[8], found.contrasts.estimate.iloc[-1])
+    assert_allclose(at_eight(ratio), found.contrasts.estimate.iloc[-1])
 
 
 def test_a_report_holds_the_tables_and_the_curves(fit, tmp_path):

@@ -81,7 +81,7 @@ totals_of_first <- function(x, counts) {
 
 # Calls `use(baseline, at)` for each stratum that has some of `rows`, which are at positions `at`.
 # A baseline has each `time` at which follow-up ends, the `cumhaz` then, and the steps of the
-# `hazard` and (if `with_covariates`) of `varhaz` and `xbar`.
+# `hazard` and (if `with_covariates`) of `varhaz`, `xbar` and the weighted `n.event`.
 for_each_baseline <- function(fit, own, rows, with_covariates, use, ctype = NULL) {
   risk <- relative_risks(fit, own)
   x <- if (with_covariates) with_a_column(own$x)
@@ -106,10 +106,11 @@ for_each_baseline <- function(fit, own, rows, with_covariates, use, ctype = NULL
     if (with_covariates) {
       baseline$varhaz <- c(by_time(steps$varhaz))
       baseline$xbar <- by_time(steps$xbar)
+      baseline$n.event <- c(by_time(weights[steps$events]))
     }
     if (is_sampled) {
-      sums <- by_time(outer(weights[steps$events], 1:2, `^`))
-      baseline$varhaz <- baseline$varhaz * ifelse(sums[, 1] > 0, sums[, 2] / sums[, 1], 0)
+      squares <- c(by_time(weights[steps$events]^2))
+      baseline$varhaz <- baseline$varhaz * ifelse(squares > 0, squares / baseline$n.event, 0)
     }
     use(baseline, wanted[[k]])
   }
