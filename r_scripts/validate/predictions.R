@@ -1,0 +1,129 @@
+# What one model predicts for the rows that will judge it. A prediction is a list:
+#   outcome          a prepared model, which gives the rows' outcome, weights and clusters
+#   risks            a row for each input row and a column for each time; NA where it is missing
+#   is_proportional  FALSE if the model is known to predict hazards that are not proportional
+
+check_followed_from_zero <- function(outcome) {
+  if (!isTRUE(attr(outcome$frame[[1]], "type") %in% c("right", "mright"))) {
+    option_error(
+      "validate() needs one row for each subject, right-censored and followed from time zero, as ",
+      "in Surv(time, status). Its measures are not defined for delayed entry, (start, stop] rows ",
+      "or intervals. To judge such a fit, give new data of that form, and name its `outcome`."
+    )
+  }
+}
+
+# The formula of a fit's outcome in new data that has these `columns`.
+outcome_for_new_rows <- function(fit, model, columns) {
+  formula <- parse_formula(outcome_formula(fit))
+  status <- status_expression(model)
+  if (!is.null(attr(model$frame[[1]], "states"))) {
+    # The new rows may lack a level, or order them otherwise, and the first is read as censoring.
+    levels <- levels(evaluate_in(status, model$data))
+    formula[[2]] <- as.call(lapply(formula[[2]], function(part) {
+      if (identical(part, status)) call("factor", status_labels(model), levels = levels) else part
+    }))
+  }
+  cluster <- Find(function(term) is_call_to(term, "cluster"), right_variables(model))
+  if (!is.null(cluster) && all(all.vars(cluster) %in% columns)) formula[[3]] <- cluster
+  formula_text(formula)
+}
+
+status_expression <- function(model) {
+  if (is_call_to(model$formula[[2]], "Surv")) outcome_parts(model$formula[[2]])$event
+}
+
+status_labels <- function(model) {
+  status <- status_expression(model)
+  if (is_plain_factor_call(status)) status[[2]] else frozen_call(status, model$data)
+}
+
+# `outcome` has the fit's own outcome on new rows, whose status must mean what it meant there.
+check_new_status <- function(model, outcome) {
+  status <- status_expression(model)
+  if (is.null(status)) {
+    return()
+  }
+  old <- evaluate_in(status, model$data)
+  if (is.factor(old)) {
+    labels <- status_labels(model)
+    parts <- if (is_call_to(labels, "factor")) match.call(factor, labels) else list(x = labels)
+    values <- as.character(evaluate_in(parts$x, outcome$data))
+    known <- if (is.null(parts$levels)) levels(old) else evaluate_in(parts$levels, outcome$data)
+    refuse_unseen(replace(values, !outcome$chosen, NA), as.character(known), formula_text(parts$x))
+  } else if (2 %in% old && all(evaluate_in(status, outcome$data) %in% c(1, NA))) {
+    data_error(
+      "The status ", formula_text(status), " is 1 in every new row, which in the fit's data meant ",
+      "censored. There are no events to validate on."
+    )
+  }
+}
+
+fit_prediction <- function(fit, model, outcome, newdata, times, etype, is_own_outcome) {
+  check_followed_from_zero(outcome)
+  if (is_own_outcome) check_new_status(model, outcome)
+  has_states <- !is.null(attr(model$frame[[1]], "states"))
+  if (has_states && is.null(attr(outcome$frame[[1]], "states"))) {
+    option_error(
+      "A model of competing events needs an `outcome` that tells them apart, as in ",
+      "Surv(time, factor(status, 0:2)). Taking them for censoring would overstate the risk."
+    )
+  }
+  if (inherits(fit, "coxphms")) chosen_event(model, etype)
+  # The other rows may hold levels that the fit never saw.
+  newdata <- newdata[replace(seq_along(outcome$keep), !outcome$keep, NA), , drop = FALSE]
+  list(
+    outcome = outcome, risks = fit_risks(fit, model, newdata, times, etype),
+    is_proportional = has_proportional_hazards(fit, model), newdata = newdata
+  )
+}
+
+# Only a row with a missing covariate has no risk at time zero.
+fit_risks <- function(fit, model, newdata, times, etype) {
+  risks <- risk_matrix(fit, model, newdata, c(0, times), if (inherits(fit, "coxphms")) etype)
+  unknown <- is.na(risks[, -1, drop = FALSE]) & !is.na(risks[, 1])
+  if (any(unknown)) {
+    data_error(
+      "Time ", listing(min(times[colSums(unknown) > 0])), " is past the follow-up that the model ",
+      "was fitted on", if (has_special(model, "strata")) ", in some stratum", ", so it predicts ",
+      "no risk. Choose an earlier time."
+    )
+  }
+  risks[, -1, drop = FALSE]
+}
+
+has_proportional_hazards <- function(fit, model) {
+  is_weibull <- is.character(fit$dist) && fit$dist %in% c("weibull", "exponential", "rayleigh")
+  (inherits(fit, "coxph") || is_weibull) && !has_special(model, "strata")
+}
+
+risk_columns <- function(model) {
+  check_followed_from_zero(model)
+  if (has_special(model, "strata")) {
+    option_error(
+      "Risks are compared across all rows, so validate() takes no strata(). To judge one group, ",
+      "use `subset`."
+    )
+  }
+  score_names(model)
+}
+
+# Only the order of the risks matters to `is_ranking`, so one column can then serve several times.
+column_prediction <- function(model, name, times, is_ranking) {
+  risks <- model$frame[[name]]
+  if (!is.numeric(risks)) data_error("The risk ", name, " must be numbers from 0 to 1.")
+  if (NCOL(risks) != length(times) && !(is_ranking && NCOL(risks) == 1)) {
+    option_error(
+      "A column holds the risks at one time, but ", name, " has ", NCOL(risks), " for ",
+      length(times), " in `times`. Give one for each, in order, as in ",
+      "Surv(time, status) ~ cbind(risk_1, risk_5)."
+    )
+  }
+  risks <- matrix(as.numeric(risks), NROW(risks), length(times))
+  refuse_rows(
+    rowSums(risks < 0 | risks > 1) > 0 & model$keep,
+    "The risk ", name, " must be a probability, from 0 to 1. Divide a percentage by 100; for a ",
+    "score on another scale, use pb.concordance()."
+  )
+  list(outcome = model, risks = risks, is_proportional = TRUE)
+}
