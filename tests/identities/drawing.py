@@ -189,7 +189,9 @@ def draw_case(seed):
         return as_multi_state(case, rng)
     if kind == "tt":
         return case.but(terms=[*case.terms, "tt(u)"], tt="function(x, t, ...) x * log(t)")
-    return case.but(ties="exact", weights=None, cluster=None)
+    # On (start, stop] data survival lists every subset of the tied rows, which can take minutes.
+    outcome = case.outcome if case.data.time.is_unique else "right"
+    return case.but(outcome=outcome, ties="exact", weights=None, cluster=None)
 
 
 def draw_common_case(seed):

@@ -48,6 +48,8 @@ def numbers_of(result, rows, times):
     if getattr(result, "states", None):
         return found | numbers_of_states(result, rows, times)
     found["survival"] = result.survival(rows, times=times)
+    if "frailty" not in result.formula:
+        found["risk"] = result.risk(rows, times=times, se_fit=True)
     if isinstance(result, pb.SurvregFit):
         return {**found, "quantiles": result.predict(rows, "quantile", se_fit=True)}
     curves = numbers_of_curves(pb.survfit(result, newdata=rows), times)
@@ -59,11 +61,17 @@ def numbers_of(result, rows, times):
     return found
 
 
+def is_competing(fit):
+    return all(transition.startswith("1:") for transition in fit.coef_by_transition())
+
+
 def numbers_of_states(fit, rows, times):
     found = {}
     if not re.search("offset|x:arm.*strata|strata.*x:arm", fit.formula):
         # Each row has a curve in every stratum, in the order of their labels.
         found["curve values"] = np.sort(pb.survfit(fit, newdata=rows).at(times).estimate)
+    if "curve values" in found and "at" not in fit.specification.columns and is_competing(fit):
+        found["risk"] = fit.risk(rows, times=times, etype="relapse", se_fit=True)
     if "strata" not in fit.formula and {"w", "count"}.isdisjoint(fit.specification.columns):
         found["proportionality"] = [pb.cox_zph(fit, "identity").table.chisq["GLOBAL"]]
     return found
