@@ -1,11 +1,13 @@
 # Whether predicted risks are the risks observed. `rows` are as in censoring.R.
 
 # The complementary log-log of each risk, from its mean. That of 0 or 1 would be infinite, so those
-# take the nearest other risk's.
+# are moved halfway to the nearest other risk.
 calibration_scale <- function(risk) {
   inner <- risk[risk > 0 & risk < 1]
   limits <- if (length(inner)) range(inner) else c(0.5, 0.5)
-  values <- cloglog(pmin(pmax(risk, limits[1]), limits[2]))
+  values <- cloglog(risk)
+  values[risk == 0] <- cloglog(limits[1] / 2)
+  values[risk == 1] <- log(-log((1 - limits[2]) / 2))
   values - mean(values)
 }
 

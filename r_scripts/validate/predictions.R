@@ -63,10 +63,11 @@ fit_prediction <- function(fit, model, outcome, newdata, times, etype, is_own_ou
   check_followed_from_zero(outcome)
   if (is_own_outcome) check_new_status(model, outcome)
   has_states <- !is.null(attr(model$frame[[1]], "states"))
-  if (has_states && is.null(attr(outcome$frame[[1]], "states"))) {
+  if ((has_states || !is.null(etype)) && is.null(attr(outcome$frame[[1]], "states"))) {
     option_error(
-      "A model of competing events needs an `outcome` that tells them apart, as in ",
-      "Surv(time, factor(status, 0:2)). Taking them for censoring would overstate the risk."
+      "The risk of one of several events is judged on an outcome that tells them apart, but ",
+      formula_text(outcome$given[[2]]), " has one kind. Give new data, with an `outcome` such as ",
+      "Surv(time, factor(status, 0:2))."
     )
   }
   if (inherits(fit, "coxphms")) chosen_event(model, etype)

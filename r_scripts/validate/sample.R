@@ -106,7 +106,7 @@ sample_notes <- function(outcome, rows, times, risks) {
     if (any(rows$weight != 1)) "The weights are taken for sampling weights.",
     if (!is.null(rows$unit)) paste("Standard errors allow for", max(rows$unit), "clusters."),
     if (any(vapply(risks, function(risk) any(risk == 0 | risk == 1), NA))) {
-      "In the calibration slope and curve, a risk of 0 or 1 counts as the nearest other risk."
+      "For calibration, a risk of 0 or 1 is moved halfway to the nearest other risk."
     }
   )
 }

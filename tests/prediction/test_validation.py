@@ -251,7 +251,9 @@ def test_one_risk_for_all_is_at_chance_and_has_no_slope(cohort):
     assert "Not estimable in some rows: Calibration slope" in repr(result)
 
 
-def test_risks_of_zero_and_one_have_a_slope_and_a_note(cohort):
-    result = pb.validate(f"{ONE} ~ risk", cohort.assign(risk=cohort.risk.round(1)), times=[6])
-    assert result.tidy().notna().all(axis=None)
+def test_risks_of_zero_and_one_are_calibrated_as_two_groups(cohort):
+    data = cohort.assign(risk=cohort.risk.round(), status=1 + cohort.status % 2)  # none is censored
+    result = pb.validate(f"{COMPETING} ~ risk", data, times=[6], etype=1)
+    observed = ((data.status == 1) & (data.time <= 6)).groupby(data.risk).transform("mean")
+    assert estimates(result)["ici"] == pytest.approx(abs(observed - data.risk).mean())
     assert "nearest other risk" in repr(result)

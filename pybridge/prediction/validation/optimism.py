@@ -22,7 +22,7 @@ def estimate_optimism(
 
     `arguments` are for R's `optimism_replicates`, and `running` for `run_resamples`.
     """
-    plans = [refitting_plan(fit, "validate") for fit in fits]
+    plans = [refitting_plan(fit, "Without new data, validate") for fit in fits]
     units = RObject(Call("validate$shared_units", plans))
     count = int(call("[[", units, "count").item())
     refit = partial(_replicates, {**arguments, "plans": plans, "units": units})
