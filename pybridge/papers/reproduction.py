@@ -10,7 +10,7 @@ from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.papers.comparison import Part
 from pybridge.papers.heart_attack import HeartAttack, heart_attack
 from pybridge.papers.prostate_trial import ProstateTrial, prostate_trial
-from pybridge.papers.simulation import Simulation, simulation
+from pybridge.papers.simulation import AFTER_THE_FACT, Simulation, simulation
 from pybridge.printed_values import Verdict
 from pybridge.results import Column, Result, Table, View
 from pybridge.results.numerals import like_printed
@@ -59,10 +59,11 @@ class Reproduction(Result):
             tables.append(Table(frame, title, columns=under_own_names(frame)))
         counts = ", ".join(f"{word}: {count}" for word, count in self.counts.items())
         tally = f"Of {len(self.rows)} values, {counts}."
+        caveats = [AFTER_THE_FACT] if self.simulation else []
         return View(
             "The papers' values beside ours",
             tables={table.title: table for table in tables},
-            notes=[str(self.versions), VERDICT_RULE, tally],  # the tally is the last line
+            notes=[*caveats, str(self.versions), VERDICT_RULE, tally],  # the tally is the last line
             exports={"rows": Table(self.rows)},
             values={name: getattr(self, name) for name in ("counts", "supplements", "versions")},
             headlines=lambda: [tally],

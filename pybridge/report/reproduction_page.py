@@ -11,6 +11,7 @@ from pybridge.errors import OptionError, strict_arguments
 from pybridge.files import check_destination
 from pybridge.papers import Reproduction, published
 from pybridge.papers.reproduction import PARTS
+from pybridge.papers.simulation import AFTER_THE_FACT
 from pybridge.render.page import Blocks, Text, section, write_page
 from pybridge.report.paper_figures import PaperFigure, paper_figures
 from pybridge.report.plots import save_plot
@@ -127,3 +128,5 @@ def _figure(figure: PaperFigure, folder: Path) -> Blocks:
 def _supplements(result: Reproduction) -> Blocks:
     for title, frame in result.supplements.items():
         yield Table(frame, f"{title}.", columns=under_own_names(frame))
+    if result.simulation:
+        yield Text(AFTER_THE_FACT, "note")

@@ -41,6 +41,11 @@ class Scenario:
         The expected share of censored rows, which sets the censoring times' scale.
     censoring_shape
         The Weibull shape of the censoring times. By default, `shape`.
+    keep_event_times
+        Whether censoring sets only the status, and leaves each row its event time. That is not how
+        real data is censored, and it biases a fit.
+    scored
+        Which held-out rows a study's R² takes: "all", or the "events" alone.
     name
         The scenario's label in a study's tables.
 
@@ -58,6 +63,8 @@ class Scenario:
     intercept: float = 0
     censoring: float = 0.4
     censoring_shape: float | None = None
+    keep_event_times: bool = False
+    scored: str = "all"
     name: str = "custom"
     censoring_scale: float = field(init=False, compare=False)
 
@@ -137,7 +144,8 @@ class Scenario:
         """
         x, event, unscaled = self._latent(n, rng)
         censoring = self.censoring_scale * unscaled
-        return Sample(np.minimum(event, censoring), event <= censoring, x)
+        time = event if self.keep_event_times else np.minimum(event, censoring)
+        return Sample(time, event <= censoring, x)
 
     @property
     def _names(self) -> list[str]:
@@ -167,6 +175,8 @@ class Scenario:
             _check_between("A coefficient", value, -math.inf, math.inf)
         _check_between("shape", self.shape, 0, math.inf)
         _check_between("censoring", self.censoring, 0, 1)
+        check_choice("keep_event_times", self.keep_event_times, (False, True))
+        check_choice("scored", self.scored, ("all", "events"))
         if self.censoring_shape is not None:
             _check_between("censoring_shape", self.censoring_shape, 0, math.inf)
         for kind in self.covariates:

@@ -23,7 +23,7 @@ from pybridge.weight_covariate.scores import r2_lr, score_split
 KEYS = ["scenario", "shape", "n_train", "n_test", "clusters"]
 SCORES = [
     "lr", "r2_standard", "r2_proposed_using_outcome", "r2_proposed",
-    "concordance_standard", "concordance_proposed", "censored",
+    "concordance_standard", "concordance_proposed", "censored", "r2_standard_all_rows",
 ]  # fmt: skip
 
 
@@ -94,6 +94,12 @@ class Study(Result):
             "r2_proposed_using_outcome is the paper's score, with W from each test row's own "
             "outcome; r2_proposed has W = 0. tidy() adds concordance and Monte Carlo errors."
         )
+        if any(case.scenario.scored == "events" for case in self.cases):
+            means = means.assign(r2_standard_all_rows=self.table["r2_standard_all_rows"])
+            note += (
+                " Where a scenario scores the events alone, that goes for r2_standard and the "
+                "paper's score; compare r2_proposed with r2_standard_all_rows."
+            )
         shown = Table(means, caption="Each case's mean scores.", columns=under_own_names(means))
         return View(
             f"Simulation study of W_cov ({self.settings}), {count:,} replicates",
@@ -193,12 +199,15 @@ def _run_case(case: Case, method: Method, rng: np.random.Generator) -> list[floa
         scores = None
     if scores is None:
         return [math.nan] * len(SCORES)
+    blind = r2_lr(scores.loglik, events)
+    papers = scores.loglik_of_events if case.scenario.scored == "events" else scores.loglik_with_w
     return [
         2 * np.diff(scores.training_loglik)[0],
-        *r2_lr(scores.loglik_with_w, events),
-        r2_lr(scores.loglik, events)[1],
+        *r2_lr(papers, events),
+        blind[1],
         *scores.concordance,
         float(1 - train.event.mean()),
+        blind[0],
     ]
 
 

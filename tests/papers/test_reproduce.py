@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pybridge as pb
@@ -15,7 +16,7 @@ def real_data():
 
 @pytest.fixture(scope="module")
 def simulated():
-    return reproduce("simulation", replicates=3, n_jobs=1)
+    return reproduce("simulation", replicates=2, n_jobs=1)
 
 
 def test_every_printed_value_has_a_row(real_data):
@@ -90,12 +91,25 @@ def test_the_papers_r2_needs_a_shape_near_one(simulated):
     assert by_shape[[0.25, 1]].tolist() == pytest.approx([0.125, 0.72], abs=0.15)
 
 
+def test_the_nearer_reading_stands_beside_the_stated_design_and_has_no_verdicts(simulated):
+    nearer = simulated.simulation.nearer.table
+    means = nearer.groupby("scenario")["r2_standard"].mean()
+    assert means.tolist() == pytest.approx([0.72, 0.57], abs=0.05)
+    beside = pd.concat(v for title, v in simulated.supplements.items() if "after the fact" in title)
+    assert list(beside) == ["quantity", "published", "stated design", "nearer reading"]
+    assert beside["published"].tolist() == simulated.rows["published"].tolist()
+    stated, found = (beside[name].str.split().str[0].astype(float) for name in list(beside)[2:])
+    assert stated.tolist() == pytest.approx(simulated.rows["computed"].tolist(), abs=1e-3)
+    assert found.iloc[0] == pytest.approx(nearer["lr"][0], abs=1e-3)
+    assert "not the paper's stated design" in repr(simulated)
+
+
 def test_the_simulations_figures_have_their_cases(simulated):
     figures = pickle.loads(pickle.dumps(simulated)).simulation.figures
     assert [(f.case.n_train, f.case.clusters) for f in figures.values()] == [(1000, 15), (500, 10)]
     assert (
         figures[2].replicates[["scenario", "clusters"]].to_numpy().tolist()
-        == [["Scenario 2", 10]] * 3
+        == [["Scenario 2", 10]] * 2
     )
     assert figures[2].evaluation.n == 250
 

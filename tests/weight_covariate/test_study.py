@@ -57,6 +57,29 @@ def test_a_replicate_is_wcov_and_evaluate_on_its_rows(model):
     assert repr(pickle.loads(pickle.dumps(study))) == repr(study)
 
 
+def test_censoring_can_set_the_status_and_leave_the_event_times():
+    kept = Scenario.paper(1, keep_event_times=True).generate(300)
+    assert kept["status"].equals(Scenario.paper(1).generate(300)["status"])
+    uncensored = Scenario.paper(1, censoring=1e-9).generate(300)
+    assert uncensored["status"].all()
+    assert kept["time"].equals(uncensored["time"])
+
+
+def test_a_scenario_can_score_the_held_out_events_alone():
+    scenario = Scenario.paper(2, shape=1, scored="events")
+    ours = simulation_study([Case(scenario, 200, 80, 2)], 1, seed=5).replicates.iloc[0]
+    rng = np.random.default_rng([5, 0])
+    train, test = scenario.generate(200, rng), scenario.generate(80, rng)
+    scores = wcov(scenario.formula, train, 2).evaluate(test).table
+    for names, score in (
+        (["r2_standard", "r2_proposed_using_outcome"], "r2_lr_using_outcome_events_only"),
+        (["r2_standard_all_rows", "r2_proposed"], "r2_lr"),
+    ):
+        assert ours[names].tolist() == pytest.approx(scores[score].tolist())
+    with pytest.raises(pb.OptionError, match="'all', 'events'"):
+        Scenario.paper(1, scored="deaths")
+
+
 def test_a_case_does_not_depend_on_the_others():
     first, second = (Case(Scenario.paper(number), 100, 50, 2) for number in (1, 2))
     both, alone = (simulation_study(cases, 2).table for cases in ([first, second], [second]))
