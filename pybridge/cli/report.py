@@ -1,12 +1,15 @@
 """`pybridge report`."""
 
+import atexit
+import gc
 from dataclasses import replace
 from typing import Any
 
 import click
 
-import pybridge.report
+import pybridge
 from pybridge.render import REPORT_SUFFIXES
+from pybridge.render.collection import collection_paused
 
 from . import model_options as shared
 from .any_model import fit_chosen, model_choice
@@ -43,6 +46,9 @@ def report(
     Example:
       pybridge report trial.xlsx "Surv(time, status) ~ arm + age" --id patient --out report.html
     """
+    with collection_paused():
+        from pybridge.report import write_report  # now, while R is starting
+    atexit.register(gc.freeze)  # or Python would search all those libraries for garbage as it exits
     fit = fit_chosen(source, **options)
     if isinstance(fit, pybridge.Curves):
         unused = {"id": options["label"], "alpha": alpha}
@@ -50,7 +56,7 @@ def report(
     settings = shared.given({"title": title, "alpha": alpha})
     for path in output.paths:
         with output.working("Checking the model and drawing the plots"):
-            pybridge.report.write_report(fit, path, source=source.origin, verify=verify, **settings)
+            write_report(fit, path, source=source.origin, verify=verify, **settings)
         announce(path)
     view = fit.view()
     exports = {name: table for name, table in view.exported.items() if name == "coefficients"}

@@ -1,7 +1,6 @@
 """A self-contained HTML page, made of sections of text, tables and plots."""
 
 import base64
-import io
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,13 +10,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import jinja2
 
 from pybridge.errors import PybridgeError, PybridgeWarning, warn
 from pybridge.files import written_whole
+from pybridge.render.collection import collection_paused
 from pybridge.render.figures import PartlyDrawnWarning, figure_of, off_screen, temporarily
+from pybridge.render.pictures import picture_of
 from pybridge.results.labels import labelled
 from pybridge.results.table import Table, WrittenTable, for_paper
 from pybridge.results.view import Plot, View
@@ -125,7 +126,7 @@ def section(title: str, *parts: Callable[[], Iterable[Block]]) -> Section:
     blocks: list[Text | Grid | Picture] = []
     faults: list[str] = []
     style = temporarily("default", PICTURE_STYLE)
-    with style, off_screen(), warnings.catch_warnings(record=True) as caught:
+    with style, off_screen(), collection_paused(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PybridgeWarning)
         for part in parts:
             try:
@@ -154,12 +155,10 @@ def _rendered(block: Block) -> Iterator[Text | Grid | Picture]:
     if isinstance(block, Text):
         yield block
     elif isinstance(block, Plot):
-        drawing = io.BytesIO()
-        metadata: Any = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure = figure_of(block.draw())
         kind, dpi = ("png", PRINT_DPI) if _is_for_print.get() else ("svg+xml", 125)
-        figure.savefig(drawing, format=kind[:3], dpi=dpi, bbox_inches="tight", metadata=metadata)
-        encoded = base64.b64encode(drawing.getvalue()).decode("ascii")
+        encoded = base64.b64encode(picture_of(figure_of(block.draw()), kind[:3], dpi)).decode(
+            "ascii"
+        )
         yield Picture(block.caption, f"data:image/{kind};base64,{encoded}")
     elif not block.frame.empty:
         written, caption = for_paper(block), block.caption or block.title
