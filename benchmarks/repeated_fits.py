@@ -1,7 +1,7 @@
 """`coxph_each` and `bootstrap` beside a loop of coxph() in R, or the bootstrap's coverage.
 
 python benchmarks/repeated_fits.py
-python benchmarks/repeated_fits.py --coverage 1000
+python benchmarks/repeated_fits.py --coverage 400
 """
 
 import argparse
@@ -131,7 +131,7 @@ def coverage(sets):
         def covers(rng, rows=rows, spread=spread, options=options):
             effect = 0.0 if spread else 0.5
             fit = pb.coxph(RIGHT + "x + age", cohort(rng, rows, spread, effect), **options)
-            boot = pb.bootstrap(fit, 399, seed=int(rng.integers(2**31)), n_jobs=1, progress=False)
+            boot = pb.bootstrap(fit, 199, seed=int(rng.integers(2**31)), n_jobs=1, progress=False)
             tables = boot.tidy(), boot.tidy(interval="wald"), fit.tidy()
             return [table.conf_low[0] <= effect <= table.conf_high[0] for table in tables]
 

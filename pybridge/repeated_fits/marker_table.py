@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from pybridge.bridge import as_pandas, column_names
 from pybridge.bridge.frames import is_frame
 from pybridge.bridge.to_r import column_to_r
 from pybridge.errors import DataError, OptionError
+from pybridge.files import refuse_doubts
 from pybridge.files.findings import DOUBTS
 from pybridge.models.specification import take_columns
 
@@ -53,11 +56,15 @@ class Block:
         is_number = np.array([dtype.kind in "iuf" and name not in doubted for name, dtype in kinds])
         numbers = frame if is_number.all() else frame.loc[:, is_number]
         others, refused = {}, {}
-        for name in frame.columns[~is_number]:
+        rest = frame.loc[:, ~is_number]
+        has_doubts = _has_doubts(rest)  # for all at once, since asking for each is slow
+        for name, column in rest.items():
             try:
-                others[name] = column_to_r(take_columns(frame[[name]], [name])[name], name)
+                if has_doubts:
+                    refuse_doubts(rest[[name]], partial(eq, name))
+                others[str(name)] = column_to_r(column, str(name))
             except DataError as error:
-                refused[name] = str(error)
+                refused[str(name)] = str(error)
         matrix = numbers.to_numpy(float, na_value=np.nan)
         return Columns([*numbers.columns.tolist(), *others], matrix, [*others.values()], refused)
 
@@ -68,6 +75,14 @@ class Block:
             named = self.table.select(self.names) if hasattr(self.table, "select") else self.table
             frame = as_pandas(named, list(self.names))[list(self.names)]
         return frame if self.rows is None else frame.iloc[self.rows]
+
+
+def _has_doubts(frame: pd.DataFrame) -> bool:
+    try:
+        refuse_doubts(frame, lambda name: name in frame.columns)
+    except DataError:
+        return True
+    return False
 
 
 def marker_blocks(data: Any, markers: Any, index: "pd.Index[Any]") -> list[Block]:

@@ -5,7 +5,12 @@ bootstrap_plan <- function(model, fitter, options) {
   design <- if (identical(fitter, "coxph")) loop_design(model, options)
   plan <- if (is.null(design)) refitting_plan(model, fitter, options) else resampling_plan(model)
   fit_to <- if (is.null(design)) {
-    function(draws) refit_resample(plan, draws)$fit
+    function(draws) {
+      resample <- resampled_model(plan, draws)
+      # A replicate needs no robust variance, so clusters are no bar to the lean path.
+      lean <- if (identical(fitter, "survreg")) lean_survreg(resample, options)
+      if (is.null(lean)) plan$fit(resample) else lean
+    }
   } else {
     design_refitter(plan, design)
   }

@@ -66,7 +66,8 @@ coded_marker <- function(values, label) {
     text_order(unique(values))
   }
   if (length(levels) %in% 2:most_marker_levels && !length(blank_levels(levels))) {
-    x <- diag(length(levels))[match(values, levels), -1]
+    codes <- if (is.factor(values)) match(levels(values), levels)[values] else match(values, levels)
+    x <- diag(length(levels))[codes, -1]
     list(x = x, terms = paste0(label, levels[-1]), span = 1)
   }
 }
