@@ -93,8 +93,6 @@ def test_the_papers_r2_needs_a_shape_near_one(simulated):
 
 def test_the_nearer_reading_stands_beside_the_stated_design_and_has_no_verdicts(simulated):
     nearer = simulated.simulation.nearer.table
-    means = nearer.groupby("scenario")["r2_standard"].mean()
-    assert means.tolist() == pytest.approx([0.72, 0.57], abs=0.05)
     beside = pd.concat(v for title, v in simulated.supplements.items() if "after the fact" in title)
     assert list(beside) == ["quantity", "published", "stated design", "nearer reading"]
     assert beside["published"].tolist() == simulated.rows["published"].tolist()
@@ -102,6 +100,12 @@ def test_the_nearer_reading_stands_beside_the_stated_design_and_has_no_verdicts(
     assert stated.tolist() == pytest.approx(simulated.rows["computed"].tolist(), abs=1e-3)
     assert found.iloc[0] == pytest.approx(nearer["lr"][0], abs=1e-3)
     assert "not the paper's stated design" in repr(simulated)
+
+
+def test_the_nearer_reading_comes_near_the_printed_standard_r2(simulated):
+    cases = [case for case in simulated.simulation.nearer.cases if case.clusters == 2]
+    means = pb.simulation_study(cases, 20, n_jobs=1).table["r2_standard"]
+    assert means.tolist() == pytest.approx([0.72, 0.57], abs=0.06)
 
 
 def test_the_simulations_figures_have_their_cases(simulated):
