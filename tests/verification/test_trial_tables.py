@@ -28,6 +28,7 @@ def deaths():
 RESULTS = {
     "years": lambda: pb.compare_arms("Surv(lenfoly, fstat) ~ afb", whas(), conventions="sas"),
     "days": lambda: pb.compare_arms(DAYS, whas(), conventions="sas"),
+    "cox": lambda: pb.coxph("Surv(lenfol, fstat) ~ factor(afb)", whas(), ties="breslow"),
     "colon": lambda: pb.compare_arms(COLON, deaths(), times=[90, 1000, 9000]),
     "pbc": lambda: pb.compare_arms(PBC, pb.datasets.survival("pbc"), times=[1000], etype=2),
     "subgroups": lambda: pb.subgroups(COLON, deaths(), ["sex", "extent"]),
@@ -86,6 +87,19 @@ def test_sas_lifetest_output_passes(file):
             "afb|1|1|0.53899|0.16544|10.6142|0.0011|1.714|1.240|2.371",
         ),
         ("days", "Stratum|AFB|Tau|Estimate|StdErr\n1|0|1000.0|730.319|19.5132"),
+        # The headings of PHREG's listing, some of which span two columns.
+        *(
+            (name, text)
+            for name in ("days", "cox")
+            for text in (
+                "Parameter||DF|Parameter Estimate|Standard Error|Pr > ChiSq|Hazard Ratio|"
+                "95% Hazard Ratio Confidence Limits|\n"
+                "afb|1|1|0.53899|0.16544|0.0011|1.714|1.240|2.371",
+                "Description|Point Estimate|95% Wald Confidence Limits|\n"
+                "afb 1 vs 0|1.714|1.240|2.371",
+            )
+        ),
+        ("gray", "Chi-Square|DF|Pr > Chi-Square\n2.5334|1|0.1115"),
         ("gray", "ChiSq|DF|ProbChiSq\n2.5334|1|0.1115"),
         ("pbc", "Test|ChiSq|DF|ProbChiSq\nGray|2.5334|1|0.1115"),
         ("pbc", "sex|Timelist|CIF|StdErr\nm|2000.0|0.4406|0.0810"),
@@ -100,6 +114,16 @@ def test_every_number_of_a_table_counts(name, text):
             last = (int(number[0][-1]) + 5) % 10
             wrong = f"{text[: number.end() - 1]}{last}{text[number.end() :]}"
             assert not pb.verify(result(name), table(wrong)).passed, wrong
+
+
+def test_the_alpha_of_sas_incidences_sets_the_level_of_their_limits():
+    pbc = pb.datasets.survival("pbc")
+    tidy = pb.compare_arms(PBC, pbc, times=[1000], etype=2, conf_level=0.9).tidy()
+    names = {"arm": "sex", "time": "Timelist", "estimate": "CIF", "std_error": "CIF_STDERR"}
+    names |= {"conf_low": "CIF_LCL", "conf_high": "CIF_UCL"}
+    theirs = tidy.query("quantity == 'incidence'")[list(names)].rename(columns=names)
+    assert pb.verify(result("pbc"), theirs.assign(ALPHA=0.1, CONFTYPE="LOG")).passed
+    assert not pb.verify(result("pbc"), theirs.assign(ALPHA=0.05)).passed
 
 
 def test_other_conventions_are_explained_and_other_questions_fail():

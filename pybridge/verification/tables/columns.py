@@ -17,6 +17,7 @@ from . import cells
 from .groups import Groups
 from .headings import COLUMNS, ROWS, role_of
 from .printed import PrintedTable
+from .spanning import UNNAMED, with_spans_named
 
 LABELS = ("term", "level", "quantity", "group")
 KEYS = ("time", "prob", "stratum")
@@ -79,7 +80,7 @@ def as_text(source: Any) -> tuple[pd.DataFrame, list[str]]:
         is_workbook = Path(source).suffix.lower().startswith((".xls", ".ods"))
     else:
         table = as_pandas(source)
-    table = table.rename(columns=str)
+    table = with_spans_named(table.rename(columns=str))
     if not table.columns.is_unique:
         repeated = table.columns[table.columns.duplicated()][0]
         raise DataError(f"The table has two columns headed {repeated!r}. Rename one.")
@@ -94,7 +95,7 @@ def as_text(source: Any) -> tuple[pd.DataFrame, list[str]]:
 
 def numbers_rows(column: "pd.Series[str]") -> bool:
     """Whether it is the line number that R's write.csv, pandas' to_csv and PROC PRINT add."""
-    is_unnamed = re.fullmatch(r"(?i)|obs|(unnamed|column)\W*_?\d+", str(column.name))
+    is_unnamed = re.fullmatch(rf"(?i){UNNAMED}|obs", str(column.name))
     numberings = [[str(i + start) for i in range(len(column))] for start in (0, 1)]
     return bool(is_unnamed) and column.tolist() in numberings
 

@@ -52,7 +52,7 @@ class TrialTable:
         text = text[[n for n in text.columns if not aside.covers(n) and not numbers_rows(text[n])]]
         values = [n for n in stored if n in text and self._role(text[n]) not in (*LABELS, "time")]
         text = text.assign(**{n: cells.with_trailing_zeros(text[n].tolist()) for n in values})
-        text = self._with_arms_as_rows(text)
+        text = self._with_arms_as_rows(self._without_alpha(text))
         self.headings = self._headings(text)
         for record in text.to_dict("records"):
             line = {role: record[name] for role, name in self.headings.items()}
@@ -60,6 +60,16 @@ class TrialTable:
             if not aside.covers(*labels.values()):
                 self._read_line(labels, line)
         self._read_numbers()
+
+    def _without_alpha(self, text: pd.DataFrame) -> pd.DataFrame:
+        """SAS's data set of incidences states the level of its limits in a column."""
+        names = [name for name in text.columns if name.casefold() == "alpha"]
+        for cell in set(text[names].to_numpy().flat):
+            if not cells.is_blank(cell):
+                self._set_level(
+                    round(1 - printed_float(cells.printed_number(cell, "," in cell)), 9)
+                )
+        return text.drop(columns=names)
 
     def _with_arms_as_rows(self, text: pd.DataFrame) -> pd.DataFrame:
         arms = [name for name in text.columns[1:] if self.subjects.arm_named(name) is not None]
@@ -113,9 +123,12 @@ class TrialTable:
 
     def _note_level(self, name: str) -> None:
         if (level := wording.stated_level(name)) is not None:
-            if self.level not in (None, level):
-                raise DataError("The table has limits at two levels. Verify each level on its own.")
-            self.level = level
+            self._set_level(level)
+
+    def _set_level(self, level: float) -> None:
+        if self.level not in (None, level):
+            raise DataError("The table has limits at two levels. Verify each level on its own.")
+        self.level = level
 
     def _read_line(self, labels: Cells, line: Cells) -> None:
         name = "" if isinstance(self.result, MaxCombo) else labels.get("quantity", "")
