@@ -5,7 +5,7 @@
 
 Each library ends with a pandas frame, but R with a frame of its own. Times are the least CPU
 seconds of alternating runs, over all threads and R's process. The files are kept in `--folder`,
-if one is given, for the next run. Writing the `ods` file needs odfpy.
+if one is given, for the next run. Writing `ods` needs odfpy, `xls` xlwt, and `xlsb` pyxlsbwriter.
 """
 
 import argparse
@@ -69,6 +69,34 @@ def write_in_r(call):
     return lambda frame, path: pb.r(f"function(d, path) {{ {call}; NULL }}", frame, path)
 
 
+def cells_of(frame):
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return [frame.columns.tolist(), *rows]
+
+
+def write_xls(frame, path):
+    import xlwt
+
+    book = xlwt.Workbook()
+    sheet, as_date = book.add_sheet("trial"), xlwt.easyxf(num_format_str="yyyy-mm-dd")
+    for i, row in enumerate(cells_of(frame)):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, cell, *[as_date] * (frame.columns[j] == "start"))
+    book.save(path)
+
+
+def write_xlsb(frame, path):
+    from pyxlsbwriter import XlsbWriter
+
+    with XlsbWriter(str(path)) as book:
+        book.add_sheet("trial")
+        book.write_sheet(cells_of(frame))
+
+
+def with_calamine(path):
+    return pd.read_excel(path, engine="calamine")
+
+
 # For each extension: how to write the file, and the library's own way to read it.
 FORMATS = {
     "csv": (write_text(), with_arrow),
@@ -80,15 +108,18 @@ FORMATS = {
     "dat": (write_text(sep=" ", na_rep="NA"), lambda path: with_arrow(path, delimiter=" ")),
     "xlsx": (
         lambda frame, path: frame.to_excel(path, index=False, engine="openpyxl"),
-        lambda path: pd.read_excel(path, engine="calamine"),
+        with_calamine,
     ),
-    "ods": (
-        lambda frame, path: frame.to_excel(path, index=False, engine="odf"),
-        lambda path: pd.read_excel(path, engine="calamine"),
-    ),
+    "xlsb": (write_xlsb, with_calamine),
+    "xls": (write_xls, with_calamine),
+    "ods": (lambda frame, path: frame.to_excel(path, index=False, engine="odf"), with_calamine),
     "parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
     "rds": (write_in_r("saveRDS(d, path)"), in_r("readRDS")),
     "rdata": (write_in_r("save(d, file = path)"), in_r("load", bridge.Call("new.env"))),
+    "sas7bdat": (
+        pyreadstat.write_sas7bdat,
+        lambda path: pyreadstat.read_sas7bdat(path, dates_as_pandas_datetime=True),
+    ),
     "xpt": (
         pyreadstat.write_xport,
         lambda path: pyreadstat.read_xport(path, dates_as_pandas_datetime=True),
@@ -104,7 +135,8 @@ FORMATS = {
         with_readstat(pyreadstat.read_por),
     ),
 }
-MOST_ROWS = {"ods": 50_000}  # odfpy holds every cell in memory as an object
+# odfpy holds every cell in memory as an object, and an xls sheet has 65,536 rows.
+MOST_ROWS = {"ods": 50_000, "xls": 65_535}
 
 
 def cpu_seconds(read, path):
