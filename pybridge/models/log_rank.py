@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pybridge.bridge import Call, evaluate, versions
+from pybridge.bridge import Call, call, evaluate, versions
 from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.models.description import has_special
+from pybridge.models.endpoints import check_one_row_each
 from pybridge.models.estimates import Floats, chi_square_p
 from pybridge.models.levels import level_text
 from pybridge.models.replies import parsed
@@ -37,7 +38,6 @@ class _Reply(NamedTuple):
     var: Floats
     chisq: float
     df: int
-    text: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +52,6 @@ class LogRankTest(ModelResult):
     df: int
     p_value: float
     _is_stratified: bool
-    _text: str
     gamma: float = 0
     weighting: str | None = None
     etype: str | None = None
@@ -89,7 +88,9 @@ class LogRankTest(ModelResult):
         """
         is_survivals = not (self.gamma or self.weighting or self.etype)
         has_all = is_survivals and self.alternative == "two-sided"
-        return self._printout(self._text, *([] if has_all else self._findings()))
+        options = _r_options(self.rho, self.gamma, self.weighting, self.etype)
+        text = call("log_rank_text", self.specification.r_object, options).item()
+        return self._printout(text, *([] if has_all else self._findings()))
 
     @property
     def name(self) -> str:
@@ -151,6 +152,16 @@ def check_exponent(name: str, value: object) -> None:
         raise OptionError(f"{name}={value!r} must be a number, zero or more.")
 
 
+def check_one_row_in_each_group(data: Any, specification: Specification, rows: Rows) -> None:
+    """Refuse ADaM data in which a group has a subject twice for one endpoint."""
+    check_one_row_each(data, lambda: call("row_groups", specification.r_object), rows.used)
+
+
+def _r_options(rho: float, gamma: float, weighting: str | None, etype: str | None) -> Call:
+    options = {"rho": rho or None, "gamma": gamma or None, "weighting": weighting, "etype": etype}
+    return r_options(options)
+
+
 @strict_arguments
 def survdiff(
     formula: str,
@@ -209,9 +220,10 @@ def survdiff(
         raise OptionError("Gray's test is weighted by `rho` alone, not `gamma` or `weighting`.")
     specification = specify(formula, data, "groups", subset=subset)
     index = specification.index
-    options = {"rho": rho or None, "gamma": gamma or None, "weighting": weighting, "etype": event}
-    request = Call("log_rank_test", specification.r_object, r_options(options))
-    found, warnings = evaluate(request, index)
+    options = _r_options(rho, gamma, weighting, event)
+    found, warnings = evaluate(Call("log_rank_test", specification.r_object, options), index)
+    rows = Rows.from_r(found, index)
+    check_one_row_in_each_group(data, specification, rows)
     reply = parsed(_Reply, found)
     groups = pd.Index(reply.groups)
     if alternative != "two-sided" and len(groups) > 2:
@@ -222,7 +234,7 @@ def survdiff(
     counts = {"n": reply.n, "observed": reply.observed, "expected": reply.expected}
     return LogRankTest(
         formula=formula,
-        rows=Rows.from_r(found, index),
+        rows=rows,
         warnings=warnings,
         versions=versions(),
         specification=specification,
@@ -234,7 +246,6 @@ def survdiff(
         df=reply.df,
         p_value=chi_square_p(reply.chisq, reply.df) if is_two_sided else normal_p(z, alternative),
         _is_stratified="strata" in formula and has_special(specification, "strata"),
-        _text=reply.text,
         gamma=gamma or 0,
         weighting=weighting,
         etype=event,

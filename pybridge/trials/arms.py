@@ -17,6 +17,7 @@ from pybridge.models.replies import parsed
 from pybridge.models.specification import specify
 from pybridge.results import Plot, Table, View
 from pybridge.trials import arms_view
+from pybridge.trials.level_order import with_levels_ordered
 from pybridge.trials.result import TrialResult, run_trial, shared_settings
 
 if TYPE_CHECKING:
@@ -71,10 +72,15 @@ class ArmComparison(TrialResult):
         >>> arms = pb.compare_arms("Surv(time, status) ~ trt", pb.datasets.survival("veteran"))
         >>> ax = arms.curves().plot()
         """
+        data, subset = self.data, self.subset
+        if self.strata and self.rows.missing:
+            # A row whose condition is missing counts as incomplete, as one without a stratum does.
+            data[".complete"] = pd.array(np.where(self.rows.used, 1, np.nan), "boolean")
+            subset = ".complete" if subset is None else f".complete & ({subset})"
         return survfit(
             f"{self.outcome} ~ {self.arm_term}",
-            self.data.assign(**{".analysed": self.rows.used}),
-            subset=".analysed" if len(self.rows.left_out) else None,
+            data,
+            subset=subset,
             conf_int=self.conf_level,
             conf_type=self.conf_type,
         )
@@ -223,6 +229,7 @@ def compare_arms(
         raise OptionError(f"horizon={horizon!r} must be a time after zero, in the outcome's unit.")
     event = level_text(etype)
     settings |= {"times": landmarks, "horizon": horizon, "etype": event, "conf_type": conf_type}
+    data = with_levels_ordered(data, (), formula, subset)
     specification = specify(formula, data, "groups", subset=subset)
     fields, found = run_trial("compare_arms", data, specification, subset, settings)
     reply = parsed(_Reply, found)

@@ -17,6 +17,7 @@ from pybridge.models.specification import Rows, names_in, take_columns
 from pybridge.results import Provenance, Table, View
 from pybridge.results.labels import variable_labels
 from pybridge.trials.baseline_view import baseline_for_reading
+from pybridge.trials.level_order import with_levels_ordered
 
 QUANTILE_TYPES = {"r": 7, "sas": 2}
 FIRST_COLUMNS = ["variable", "level", "arm", "n", "n_missing", "percent"]
@@ -140,6 +141,7 @@ def baseline_table(
         check_choice("categorical", name, names)
     check_choice("conventions", conventions, QUANTILE_TYPES)
     required, optional = names_in((), () if subset is None else (subset,))
+    data = with_levels_ordered(data, [*names, by], subset)
     snapshot = take_columns(data, [*names, by, *required], optional)
     settings = {
         "variables": names,

@@ -10,7 +10,13 @@ import pandas as pd
 from pybridge.bridge import Call, evaluate, versions
 from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.models.estimates import Floats
-from pybridge.models.log_rank import ALTERNATIVES, check_exponent, direction, normal_p
+from pybridge.models.log_rank import (
+    ALTERNATIVES,
+    check_exponent,
+    check_one_row_in_each_group,
+    direction,
+    normal_p,
+)
 from pybridge.models.replies import parsed
 from pybridge.models.result import ModelResult
 from pybridge.models.specification import Rows, Specification, specify
@@ -132,12 +138,14 @@ def maxcombo(
     specification = specify(formula, data, "groups", subset=subset)
     request = Call("trials$max_combo", specification.r_object, *exponents.values(), alternative)
     found, warnings = evaluate(request, specification.index)
+    rows = Rows.from_r(found, specification.index)
+    check_one_row_in_each_group(data, specification, rows)
     reply = parsed(_Reply, found)
     p_values = [normal_p(z, alternative) for z in reply.each]
     names = [f"FH({a:g}, {b:g})" for a, b in zip(rho, gamma, strict=True)]
     return MaxCombo(
         formula=formula,
-        rows=Rows.from_r(found, specification.index),
+        rows=rows,
         warnings=warnings,
         versions=versions(),
         specification=specification,

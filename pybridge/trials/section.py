@@ -18,6 +18,7 @@ from pybridge.results import Plot, Table, View
 from pybridge.trials import subgroup_ratios
 from pybridge.trials.arms import ArmComparison, compare_arms
 from pybridge.trials.baseline import BaselineTable, baseline_table, named_columns
+from pybridge.trials.level_order import with_levels_ordered
 from pybridge.trials.result import each_rows_arm
 from pybridge.trials.subgroup_ratios import Subgroups
 
@@ -177,6 +178,7 @@ def trial_section(
             'section with an outcome such as Surv(time, status == "relapse").'
         )
     time_scale(time_unit, show_in)
+    data = with_levels_ordered(data, [*by, *described], formula, subset)
     extra = take_columns(data, described) if described or categorical else None
     shared: dict[str, Any] = {"conventions": conventions, "conf_level": conf_level}
     shared |= {"control": control, "subset": subset}

@@ -13,6 +13,7 @@ from pybridge.models.replies import parsed
 from pybridge.models.specification import specify
 from pybridge.results import Column, Plot, Table, View
 from pybridge.results.numerals import counted, interval_text, p_text, percent
+from pybridge.trials.level_order import with_levels_ordered
 from pybridge.trials.result import NOT_ESTIMABLE, TrialResult, run_trial, shared_settings
 
 if TYPE_CHECKING:
@@ -184,6 +185,7 @@ def subgroups(
         raise OptionError(f"min_events={min_events!r} must be a whole number, 1 or more.")
     settings = shared_settings(control, conventions, conf_level, ties)
     settings |= {"by": variables, "min_events": min_events}
+    data = with_levels_ordered(data, variables, formula, subset)
     specification = specify(formula, data, "groups", subset=subset, also=variables)
     fields, found = run_trial("subgroups", data, specification, subset, settings)
     reply = parsed(_Reply, found)

@@ -4,12 +4,11 @@ most_baseline_levels <- 100
 
 baseline_table <- function(data, subset, settings, endpoints) {
   if (nrow(data) == 0) data_error("The data has no rows.")
-  rows <- list(
-    formula = quote(1 ~ 1), data = data, subset = if (!is.null(subset)) parse_one(subset, "subset")
-  )
+  rows <- baseline_rows(data, subset)
   check_comparisons(rows)
   rows <- with_subset(rows)
   arm <- as_categories(data[[settings$by]])
+  check_blank_flags(rows, arm)
   keep <- replace(rows$chosen & !is.na(arm), rows$undecided, FALSE)
   if (!any(keep)) data_error(settings$by, " is missing in every row that was chosen.")
   check_endpoints(endpoints, keep, data[intersect(settings$by, endpoints$twins)])
@@ -27,6 +26,14 @@ baseline_table <- function(data, subset, settings, endpoints) {
     table = baseline_summary(data, arm[keep], settings), left_out = which(!keep),
     missing = sum(!keep & rows$chosen), notes = character()
   )
+}
+
+# As much of a model as choosing rows needs. As in a model, the subset sees blank text as missing.
+baseline_rows <- function(data, subset) {
+  subset <- if (!is.null(subset)) parse_one(subset, "subset")
+  has_text <- vapply(data, function(column) is.character(column) || is.factor(column), NA)
+  rows <- list(formula = quote(1 ~ 1), data = data, subset = subset, steps = list())
+  Reduce(without_blanks, intersect(all.vars(subset), names(data)[has_text]), rows)
 }
 
 check_baseline_column <- function(values, name, settings) {
@@ -51,11 +58,10 @@ check_few <- function(name, levels) {
 
 baseline_script <- function(data, subset, settings, versions) {
   used <- bquote(!is.na(as_categories(.(column_of(settings$by)))))
-  if (!is.null(subset)) {
-    used <- bquote(.(used) & with(data, .(parse_one(subset, "subset"))) %in% TRUE)
-  }
+  rows <- baseline_rows(data, subset)
+  if (!is.null(subset)) used <- bquote(.(used) & with(data, .(rows$subset)) %in% TRUE)
   arm <- bquote(.(column_of(settings$by))[used])
-  lines <- baseline_lines(settings, arm, call("<-", quote(used), used))
+  lines <- baseline_lines(settings, arm, c(rows$steps, call("<-", quote(used), used)))
   script_text(list(formula = quote(1 ~ 1), raw = data), versions, lines)
 }
 
@@ -73,7 +79,7 @@ baseline_lines <- function(settings, arm, choice = NULL) {
 
 # The part of a trial's script that follows the comparison of arms, and describes the same rows.
 baseline_sequel <- function(data, settings) {
-  lines <- baseline_lines(settings, quote(rows$arm))
+  lines <- baseline_lines(settings, quote(rows$arm[order(rows$place)]))
   is_foreign <- has_foreign_text(c(lines, unlist(lapply(data, text_values))))
   paste(c(if (is_foreign) c("", unicode_lines), lines), collapse = "\n")
 }

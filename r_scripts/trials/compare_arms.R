@@ -7,6 +7,9 @@ compare_arms <- function(model, settings) {
   }
   rows <- trial_rows(model$frame, model$keep, settings)
   curve_of <- function(time, status, options) {
+    if (!is.factor(status)) {
+      return(plain_curve(time, status, options))
+    }
     # The whole trial's status has been checked; one arm may well have no censoring.
     own <- suppressWarnings(prepare_model(
       "Surv(time, status) ~ 1", list2DF(list(time = time, status = status)), list(), NULL,
@@ -18,22 +21,30 @@ compare_arms <- function(model, settings) {
 }
 
 plain_curve <- function(time, status, options) {
-  do.call(survfit, c(list(Surv(time, status) ~ 1), options))
+  if (is.factor(status)) {
+    return(do.call(survfit, c(list(Surv(time, status) ~ 1), options)))
+  }
+  curve <- do.call(survfitKM, c(list(gl(1, length(time)), Surv(time, status)), options))
+  structure(curve, class = "survfit")
 }
 
 arm_comparison <- function(rows, settings, curve_of) {
-  by_arm <- split(rows, rows$arm)
+  by_arm <- lapply(stats::setNames(nm = levels(rows$arm)), function(arm) {
+    some_rows(rows, rows$arm == arm)
+  })
   if (is.null(settings$etype) && is.null(settings$horizon)) {
     settings$horizon <- min(vapply(by_arm, function(own) max(own$time), 0))
   }
-  summaries <- lapply(by_arm, function(own) arm_summary(own, settings, rows$time, curve_of))
+  # Asked times tie with the trial's as those tie with each other.
+  tied <- tied_to(c(settings$times, settings$horizon), rows$time)
+  summaries <- lapply(by_arm, function(own) arm_summary(own, settings, tied, curve_of))
+  overall <- equality_test(rows, settings)
   contrasts <- lapply(names(by_arm)[-1], function(arm) {
-    arm_contrasts(against_control(rows, arm), summaries[[arm]], summaries[[1]], settings)
+    pair <- against_control(rows, arm)
+    test <- if (length(by_arm) == 2) overall else equality_test(pair, settings)
+    arm_contrasts(pair, test, summaries[[arm]], summaries[[1]], settings)
   })
-  list(
-    table = stacked(c(summaries, contrasts)), overall = equality_test(rows, settings),
-    horizon = settings$horizon
-  )
+  list(table = stacked(c(summaries, contrasts)), overall = overall, horizon = settings$horizon)
 }
 
 equality_test <- function(rows, settings) {
@@ -41,11 +52,11 @@ equality_test <- function(rows, settings) {
   score_test(if (is_single) rank_scores(rows, rows$arm) else gray_scores(rows, rows$arm))
 }
 
-# `observed` are the trial's times, with which asked times tie as those tie with each other.
-arm_summary <- function(own, settings, observed, curve_of) {
+# `tied` holds the landmarks and then any horizon.
+arm_summary <- function(own, settings, tied, curve_of) {
   arm <- as.character(own$arm[1])
   options <- list(conf.int = settings$conf_level, conf.type = settings$conf_type)
-  times <- tied_to(settings$times, observed)
+  times <- tied[seq_along(settings$times)]
   counts <- c(
     n = nrow(own), events = sum(own$status == 1),
     competing = if (!is.null(settings$etype)) sum(own$status == 2), censored = sum(own$status == 0)
@@ -56,7 +67,7 @@ arm_summary <- function(own, settings, observed, curve_of) {
     curve <- curve_of(own$time, own$status == 1, options)
     add(c("q25", "median", "q75"), curve_quantile(curve, c(0.25, 0.5, 0.75), settings))
     if (length(times)) add("survival", landmark_values(curve, own, times), settings$times)
-    horizon <- tied_to(settings$horizon, observed)
+    horizon <- tied[length(tied)]
     add("rmst", restricted_mean(curve, own, horizon, settings$conf_level), settings$horizon)
   } else if (length(times)) {
     # survfit() stops at a multi-state curve without events.
@@ -72,7 +83,7 @@ arm_summary <- function(own, settings, observed, curve_of) {
   stacked(parts)
 }
 
-arm_contrasts <- function(pair, own, control, settings) {
+arm_contrasts <- function(pair, test, own, control, settings) {
   parts <- list()
   add <- function(...) parts <<- c(parts, list(quantity_rows(levels(pair$arm)[2], ...)))
   ratio <- function(found) wald_columns(found[1], found[2], settings$conf_level, TRUE)
@@ -80,14 +91,13 @@ arm_contrasts <- function(pair, own, control, settings) {
   if (!is.null(settings$etype)) {
     add("subdistribution_hazard_ratio", ratio(log_subdistribution_ratio(pair)))
   }
-  test <- equality_test(pair, settings)
   add(
     if (is.null(settings$etype)) "log_rank" else "gray",
     list(estimate = test$chisq, p_value = test$p_value)
   )
   for (quantity in intersect(c("survival", "incidence", "rmst"), own$quantity)) {
-    a <- own[own$quantity == quantity, ]
-    b <- control[control$quantity == quantity, ]
+    a <- some_rows(own, own$quantity == quantity)
+    b <- some_rows(control, control$quantity == quantity)
     std_error <- sqrt(a$std_error^2 + b$std_error^2)
     # Where each curve is at zero or one, a normal interval would claim certainty.
     is_certain <- std_error %in% 0

@@ -47,21 +47,21 @@ fine_gray_stratum <- function(rows, x, places) {
 }
 
 # Running sums of each column: over the first `counts` rows, or over all but those.
-sums_of_first <- function(x, counts) {
-  for_columns(x, length(counts), function(column) c(0, cumsum(column))[counts + 1L])
-}
+sums_of_first <- function(x, counts) running_sums(x, seq_len(NROW(x)), counts)
 
-sums_after <- function(x, counts) {
-  backwards <- rev(seq_len(NROW(x)))
-  remaining <- NROW(x) - counts + 1L
-  for_columns(x, length(counts), function(column) c(0, cumsum(column[backwards]))[remaining])
-}
+sums_after <- function(x, counts) running_sums(x, rev(seq_len(NROW(x))), NROW(x) - counts)
 
-for_columns <- function(x, size, sums) {
+# For each of `counts`, the sums over that many of `rows`.
+running_sums <- function(x, rows, counts) {
+  is_empty <- counts == 0L
+  counts[is_empty] <- NA
   if (is.null(dim(x))) {
-    return(sums(x))
+    return(replace(cumsum(x[rows])[counts], is_empty, 0))
   }
-  matrix(vapply(seq_len(ncol(x)), function(j) sums(x[, j]), numeric(size)), size, ncol(x))
+  sums <- vapply(seq_len(ncol(x)), function(j) cumsum(x[rows, j])[counts], numeric(length(counts)))
+  dim(sums) <- c(length(counts), ncol(x))
+  sums[is_empty, ] <- 0
+  sums
 }
 
 rows_of <- function(x, rows) if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE]

@@ -21,16 +21,21 @@ log_subdistribution_ratio <- function(pair) {
 
 # The likelihood has a maximum only if each arm has an event while the other is at risk.
 has_finite_ratio <- function(pair) {
-  opposed <- c(0, 0)
-  for (table in risk_tables(pair, pair$arm)) {
-    opposed <- opposed + colSums(table$events * table$at_risk[, 2:1, drop = FALSE])
-  }
-  all(opposed > 0)
+  # Each stratum's last time in each arm. The latest is assigned last.
+  cell <- 2L * (pair$stratum - 1L) + as.integer(pair$arm)
+  by_time <- order(pair$time, method = "radix")
+  ends <- replace(rep(-Inf, 2 * max(0, pair$stratum)), cell[by_time], pair$time[by_time])
+  opposite <- cell + c(1L, -1L)[pair$arm]
+  all(tabulate(pair$arm[pair$status == 1 & pair$time <= ends[opposite]], 2) > 0)
 }
 
 cox_on_rows <- function(rows, x, ties, control = coxph.control()) {
-  design <- list(x = x, y = Surv(rows$time, rows$status == 1), strata = rows$stratum)
-  fit_cox_design(design, ties, control = control)
+  # Not fit_cox_design(), whose stand-ins the exported script could not hold.
+  coxph.fit(
+    x, cbind(rows$time, rows$status == 1), rows$stratum, offset = NULL, init = NULL,
+    control = control, weights = NULL, method = ties, rownames = NULL, resid = FALSE,
+    nocenter = NULL
+  )
 }
 
 # A normal interval and test. A ratio comes as its logarithm, and its error stays on that scale.

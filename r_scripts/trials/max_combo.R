@@ -2,6 +2,7 @@
 
 max_combo <- function(model, rho, gamma, alternative) {
   check_one_row_each(model, "maxcombo()")
+  check_blank_flags(model)
   if (!is.null(attr(model$y, "states"))) {
     option_error("maxcombo() takes one kind of event. For competing events, use pb.survdiff().")
   }
@@ -11,7 +12,8 @@ max_combo <- function(model, rho, gamma, alternative) {
     data_error("maxcombo() compares two groups, not ", listing(labels), ". Choose with `subset`.")
   }
   scores <- covariance <- 0
-  for (table in risk_tables(outcome_rows(model$y, strata_of(model)), groups)) {
+  rows <- rows_by_time(model$y, strata_of(model))
+  for (table in risk_tables(rows, groups[rows$place])) {
     n <- rowSums(table$at_risk)
     d <- rowSums(table$events)
     share <- table$at_risk[, 2] / n
@@ -40,11 +42,22 @@ chance_of_maximum <- function(bound, correlation, is_two_sided) {
   loadings <- sqrt(parts$values[seq_len(rank)]) * t(parts$vectors[, seq_len(rank), drop = FALSE])
   # An eigenvector's sign is arbitrary, and must not choose the lattice.
   loadings <- loadings * ifelse(loadings[, 1] < 0, -1, 1)
-  reach <- sphere_lattice(size)[, seq_len(rank), drop = FALSE] %*% loadings
+  lattice <- if (size == 3) fibonacci_lattice else sphere_lattice(size)
+  reach <- lattice %*% rbind(loadings, matrix(0, size - rank, ncol(loadings)))
   if (is_two_sided) reach <- abs(reach)
-  reach <- reach[cbind(seq_len(nrow(reach)), max.col(reach, "first"))]
-  beyond <- stats::pchisq((bound / reach)^2, size, lower.tail = FALSE)
-  if (bound > 0) mean(beyond * (reach > 0)) else 1 - mean(ifelse(reach < 0, beyond, 0))
+  reach <- do.call(pmax.int, lapply(seq_len(ncol(reach)), function(j) reach[, j]))
+  beyond <- chance_of_length(abs(bound / reach[if (bound > 0) reach > 0 else reach < 0]), size)
+  share <- sum(beyond) / length(reach)
+  if (bound > 0) share else 1 - share
+}
+
+# The chance that `size` independent standard normals make a longer vector. For three, the closed
+# form is several times as quick as pchisq().
+chance_of_length <- function(x, size) {
+  if (size > 3) {
+    return(stats::pchisq(x^2, size, lower.tail = FALSE))
+  }
+  2 * stats::pnorm(-x) + sqrt(2 / pi) * x * exp(-x^2 / 2)
 }
 
 # Evenly spread unit vectors. The usual four weights span three dimensions: Fibonacci's lattice.
@@ -65,3 +78,5 @@ sphere_lattice <- function(size) {
   points[, size - 1:0] <- radius * cbind(cos(angle), sin(angle))
   points
 }
+
+fibonacci_lattice <- sphere_lattice(3)

@@ -6,6 +6,7 @@ most_levels <- 50
 # Checks a request, and completes its settings. The exported script starts from the result.
 trial_settings <- function(model, settings, name) {
   check_one_row_each(model, name)
+  check_blank_flags(model)
   check_endpoints(model$endpoints, model$keep) # an arm's counts and curve pool its strata
   strata <- special_variables(model, "strata")
   arm <- setdiff(names(model$frame)[-1], strata)
@@ -50,22 +51,31 @@ as_levels <- function(values) {
   factor(values, ordered = FALSE)
 }
 
+# The columns of a formula or subset that could give another result as factors than as text.
+columns_computed_with <- function(texts) {
+  code <- lapply(texts, parse_one, "formula or subset")
+  called <- unlist(lapply(code, called_names))
+  arguments_of(code, setdiff(called, c("~", "+", "strata", text_blind_functions)))
+}
+
 # `frame` is the model frame of all rows. The control is the first level of the result's `arm`.
 trial_rows <- function(frame, used, settings) {
   strata <- attr(attr(frame, "terms"), "specials")$strata
-  rows <- outcome_rows(frame[[1]][used], strata_in(frame)[used], settings$etype)
-  rows$arm <- stats::relevel(as_levels(frame[[setdiff(2:ncol(frame), strata)]][used]),
-    settings$control
-  )
+  rows <- rows_by_time(frame[[1]][used], strata_in(frame)[used], settings$etype)
+  arm <- as_levels(frame[[setdiff(2:ncol(frame), strata)]][used])
+  rows$arm <- stats::relevel(arm, settings$control)[rows$place]
   rows
 }
+
+# As rows[chosen, ], without the cost of row names.
+some_rows <- function(rows, chosen) list2DF(lapply(rows, `[`, which(chosen)))
 
 # The rows of one arm and of the control.
 against_control <- function(rows, arm) {
   arms <- c(levels(rows$arm)[1], arm)
-  rows <- rows[rows$arm %in% arms, ]
-  rows$arm <- factor(rows$arm, arms)
-  rows
+  codes <- match(levels(rows$arm), arms)[rows$arm]
+  rows$arm <- structure(codes, levels = arms, class = "factor")
+  some_rows(rows, !is.na(codes))
 }
 
 describe_trial <- function(model, settings) {

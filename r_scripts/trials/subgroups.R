@@ -32,7 +32,6 @@ check_subgroup_variable <- function(name, values, model) {
 
 subgroup_ratios <- function(rows, variables, settings) {
   variables <- lapply(variables, function(values) as_levels(values))
-  rows$place <- seq_len(nrow(rows))
   overall <- by_level <- list()
   for (arm in levels(rows$arm)[-1]) {
     pair <- against_control(rows, arm)
@@ -41,7 +40,7 @@ subgroup_ratios <- function(rows, variables, settings) {
       groups <- variables[[name]][pair$place]
       p_interaction <- interaction_p(pair, groups, settings$ties)
       by_level <- c(by_level, lapply(levels(groups), function(level) {
-        row <- subgroup_row(pair[groups %in% level, ], settings)
+        row <- subgroup_row(some_rows(pair, groups == level), settings)
         c(list(arm = arm, variable = name, level = level), append(row, list(
           p_interaction = p_interaction
         ), 5))
@@ -66,7 +65,7 @@ subgroup_row <- function(pair, settings) {
 # nothing about it, and would only add a degree of freedom.
 interaction_p <- function(pair, groups, ties) {
   informs <- groups %in% groups[pair$status == 1] & !is.na(groups)
-  pair <- pair[informs, ]
+  pair <- some_rows(pair, informs)
   groups <- factor(groups[informs])
   if (nlevels(groups) < 2) {
     return(NA_real_)
@@ -84,7 +83,7 @@ maximum_likelihood <- function(rows, x, ties) {
   # Columns that the strata determine are left out, for survival would fit their rounding errors.
   first_event <- stats::ave(ifelse(rows$status == 1, rows$time, Inf), rows$stratum, FUN = min)
   at_risk <- rows$time >= first_event
-  rows <- rows[at_risk, ]
+  rows <- some_rows(rows, at_risk)
   x <- x[at_risk, , drop = FALSE]
   within <- qr(x - x[match(rows$stratum, rows$stratum), , drop = FALSE])
   x <- x[, within$pivot[seq_len(within$rank)], drop = FALSE]

@@ -166,7 +166,8 @@ def test_bad_requests_are_refused(trial, formula, options, message):
 def test_one_plain_script_gives_the_same_numbers(trial, tmp_path, etype):
     data = trial.rename(columns={"arm": "the arm"}).replace({"low": 'é"); stop("'})
     formula = (COMPETING if etype else F).replace("arm", "`the arm`")
-    shared = {"control": "Placebo", "subset": "sex != 'x' & age > 45", "conventions": "sas"}
+    subset = "sex != '' & age > 45"
+    shared = {"control": "Placebo", "subset": subset, "conventions": "sas"}
     arms = pb.compare_arms(formula, data, times=[10, 500], etype=etype, **shared)
     others = [] if etype else [pb.subgroups(formula, data, ["sex", "site"], **shared)]
     script = arms.to_r_script(tmp_path, *others)

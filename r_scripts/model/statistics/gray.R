@@ -5,9 +5,9 @@ gray_scores <- function(rows, groups, rho = 0) {
     curves <- incidence_curves(table)
     d <- rowSums(table$events)
     # The size that each group would have now, had nobody failed: Gray's h.
-    size <- ifelse(table$at_risk > 0, table$at_risk / curves$free_before, 0)
+    size <- ratio_or_zero(table$at_risk, curves$free_before)
     pooled <- cumsum(d / rowSums(size))
-    weight <- (1 - just_before(pooled, 0))^rho
+    weight <- if (rho == 0) 1 else (1 - just_before(pooled, 0))^rho
     at_risk <- size * (1 - by_column(curves$incidence, function(x) just_before(x, 0)))
     list(
       observed = colSums(weight * table$events),
@@ -17,9 +17,12 @@ gray_scores <- function(rows, groups, rho = 0) {
   })
 }
 
+# A group with nobody left adds nothing.
+ratio_or_zero <- function(above, below) replace(above / below, below == 0, 0)
+
 # For each group of a risk table: the chance of no event of any kind, and the event's incidence.
 incidence_curves <- function(table) {
-  n <- pmax(table$at_risk, 1)
+  n <- pmax.int(table$at_risk, 1)
   free <- by_column(1 - (table$events + table$competing) / n, cumprod)
   before <- by_column(free, function(x) just_before(x, 1))
   list(free = free, free_before = before, incidence = by_column(before * table$events / n, cumsum))
@@ -29,23 +32,31 @@ incidence_curves <- function(table) {
 gray_variance <- function(table, curves, size, pooled, weight) {
   d <- rowSums(table$events)
   total <- rowSums(size)
-  hazard <- ifelse(d > 0, d / total / (1 - just_before(pooled, 0)), 0)
+  hazard <- replace(d / total / (1 - just_before(pooled, 0)), d == 0, 0)
+  # The scores sum to zero, so the largest group's part follows from the others'.
+  largest <- which.max(size[1, ])
+  others <- seq_len(ncol(size))[-largest]
+  shares <- size[, others, drop = FALSE] / total
+  tied <- which(d > 1)
   variance <- 0
   for (k in seq_len(ncol(size))) {
     n <- table$at_risk[, k]
     before <- curves$free_before[, k]
-    direct <- weight * size[, k] * ((col(size) == k) - size / total)
-    steps <- ifelse(direct == 0, 0, direct * hazard)
+    direct <- weight * size[, k] * (rep(others == k, each = length(n)) - shares)
+    steps <- replace(direct * hazard, direct == 0, 0)
     later <- sums_from_end(steps) - steps
-    ratio <- ifelse(curves$free[, k] > 0, (1 - pooled) / curves$free[, k], 0)
-    untied <- ifelse(d > 1, 1 - (d - 1) / (total * before - 1), 1)
-    of_events <- ifelse(n > 0, untied * before * d / (total * n), 0)
-    of_others <- before^2 * tie_spread(n, table$competing[, k]) / pmax(n, 1)^2
+    ratio <- ratio_or_zero(1 - pooled, curves$free[, k])
+    of_events <- before * d / (total * n)
+    of_events[tied] <- of_events[tied] * (1 - (d[tied] - 1) / (total[tied] * before[tied] - 1))
+    of_events[n == 0] <- 0
+    of_others <- (ratio * before / pmax.int(n, 1))^2 * tie_spread(n, table$competing[, k])
     effect <- direct + (1 - ratio) * later
     variance <- variance + crossprod(effect, of_events * effect) +
-      crossprod(later, ratio^2 * of_others * later)
+      crossprod(later, of_others * later)
   }
-  variance
+  to_all <- diag(ncol(size))[, others, drop = FALSE]
+  to_all[largest, ] <- -1
+  to_all %*% tcrossprod(variance, to_all)
 }
 
 # Which of a competing-risks outcome's events is meant, or NULL for an outcome with one event.

@@ -9,22 +9,55 @@ log_rank_test <- function(model, options) {
   }
   options$etype <- chosen_event(model, options$etype)
   is_survivals <- all(names(options) == "rho")
-  test <- if (is_survivals) run_model(model, "survdiff", options) else own_rank_test(model, options)
+  test <- if (is_survivals) lean_survdiff(model, options) else own_rank_test(model, options)
+  if (is.null(test)) test <- run_model(model, "survdiff", options)
   total <- function(x) if (is.matrix(x)) rowSums(x) else x
   c(describe_rows(model), list(
     groups = group_labels(if (is.null(names(test$n))) "all" else names(test$n), model),
     n = as.numeric(test$n), observed = total(test$obs), expected = total(test$exp),
     var = as.numeric(test$var), chisq = test$chisq,
-    df = if (is_survivals) max(1, sum(total(test$exp) > 0) - 1) else test$df,
-    text = printout(if (is_survivals) test else test$table)
+    df = if (is_survivals) max(1, sum(total(test$exp) > 0) - 1) else test$df
   ))
+}
+
+log_rank_text <- function(model, options) {
+  if (all(names(options) == "rho")) {
+    return(printout(run_model(model, "survdiff", options)))
+  }
+  test <- own_rank_test(model, options)
+  printout(cbind(N = test$n, Observed = test$obs, Expected = test$exp))
+}
+
+# survdiff()'s numbers from its compiled routine, or NULL if the model needs survdiff() itself.
+lean_survdiff <- function(model, options) {
+  is_plain <- is_pinned_survival() && attr(model$y, "type") == "right" && !has_offset(model) &&
+    all(attr(attr(model$frame, "terms"), "order") == 1)
+  groups <- if (is_plain) rank_test_groups(model)
+  count <- nlevels(groups)
+  if (count < 2) {
+    return(NULL)
+  }
+  rows <- rows_by_time(model$y, strata_of(model))
+  sizes <- tabulate(rows$stratum)
+  sorted <- order(rows$stratum, method = "radix")
+  found <- .C(
+    survival:::Csurvdiff2, nrow(rows), count, length(sizes), as.double(c(options$rho, 0)[1]),
+    rows$time[sorted], as.integer(rows$status)[sorted], as.integer(groups)[rows$place[sorted]],
+    tabulate(cumsum(sizes), nrow(rows)),
+    obs = matrix(0, count, length(sizes)), exp = matrix(0, count, length(sizes)),
+    var = matrix(0, count, count), double(count), double(nrow(rows))
+  )
+  free <- which(rowSums(found$exp) > 0)[-1]
+  excess <- (rowSums(found$obs) - rowSums(found$exp))[free]
+  chisq <- if (length(free)) sum(solve(found$var[free, free], excess) * excess) else 0
+  c(found[c("obs", "exp", "var")], list(n = group_sizes(groups), chisq = chisq))
 }
 
 # The tests that survdiff() lacks, with the parts of its result.
 own_rank_test <- function(model, options) {
   check_one_row_each(model, "This test")
-  groups <- compared_groups(model)
-  rows <- outcome_rows(model$y, strata_of(model), options$etype)
+  rows <- rows_by_time(model$y, strata_of(model), options$etype)
+  groups <- compared_groups(model)[rows$place]
   rho <- c(options$rho, 0)[1]
   weighting <- if (is.null(options$weighting)) c(rho, options$gamma) else options$weighting
   scores <- if (is.null(options$etype)) {
@@ -34,12 +67,12 @@ own_rank_test <- function(model, options) {
   }
   test <- score_test(scores)
   if (test$df == 0) refuse_uninformative()
-  n <- c(table(groups))
   c(test, list(
-    n = n, obs = scores$observed, exp = scores$expected, var = scores$var,
-    table = cbind(N = n, Observed = scores$observed, Expected = scores$expected)
+    n = group_sizes(groups), obs = scores$observed, exp = scores$expected, var = scores$var
   ))
 }
+
+group_sizes <- function(groups) stats::setNames(tabulate(groups, nlevels(groups)), levels(groups))
 
 refuse_uninformative <- function() {
   data_error(
@@ -48,10 +81,30 @@ refuse_uninformative <- function() {
   )
 }
 
-# The group of each kept row, as survdiff() labels it.
+group_variables <- function(model) {
+  .subset(model$frame, setdiff(names(model$frame)[-1], special_variables(model, "strata")))
+}
+
+# The group of each kept row, as survdiff() labels it, or NULL.
+rank_test_groups <- function(model) {
+  variables <- lapply(group_variables(model), kept, model = model)
+  if (length(variables) != 1 || !is.null(dim(variables[[1]]))) {
+    return(if (length(variables)) survival::strata(variables))
+  }
+  # strata() would write every row's value as text.
+  distinct <- lapply(variables, unique)
+  survival::strata(distinct)[match(unclass(variables[[1]]), unclass(distinct[[1]]))]
+}
+
 compared_groups <- function(model) {
-  variables <- setdiff(names(model$frame)[-1], special_variables(model, "strata"))
-  groups <- if (length(variables)) survival::strata(kept(model, model$frame[variables]))
+  groups <- rank_test_groups(model)
   if (nlevels(groups) < 2) data_error("There is only one group, so there is nothing to compare.")
   groups
+}
+
+# A code that rows share if only their strata could tell them apart. Each endpoint has its own.
+row_groups <- function(model) {
+  columns <- as.data.frame(lapply(group_variables(model), unclass))
+  keys <- do.call(paste, c(unname(columns), list(model$endpoints$codes, logical(nrow(model$data)))))
+  match(keys, keys)
 }

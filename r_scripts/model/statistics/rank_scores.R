@@ -1,27 +1,29 @@
 # The scores of rank tests: weighted differences of observed from expected events.
 #
 # `rows` has a `time`, a `status` (0 censored, 1 the event, 2 a competing event) and a `stratum`.
+# They are in order of time, so that one sort serves every step.
 
 # Matrices with a row for each time at which any event happens, and a column for each group.
 risk_table <- function(time, status, groups) {
-  times <- sort(unique(time[status > 0]))
+  times <- unique(time[status > 0])
   last <- findInterval(time, times)
   cell <- last + (as.integer(groups) - 1L) * length(times)
-  count <- function(chosen) {
-    counts <- tabulate(cell[chosen & last > 0], length(times) * nlevels(groups))
-    matrix(as.numeric(counts), length(times), nlevels(groups))
-  }
+  cell[last == 0L] <- 0L
+  shape <- c(length(times), nlevels(groups))
+  count <- function(cells) `dim<-`(as.numeric(tabulate(cells, prod(shape))), shape)
   list(
-    time = times, at_risk = sums_from_end(count(TRUE)), events = count(status == 1),
-    competing = count(status == 2)
+    time = times, at_risk = sums_from_end(count(cell)), events = count(cell[status == 1]),
+    competing = count(cell[status == 2])
   )
 }
 
 # One table for each stratum in which the event happens.
 risk_tables <- function(rows, groups) {
-  strata <- split(seq_along(groups), rows$stratum)
-  strata <- Filter(function(i) any(rows$status[i] == 1), strata)
-  lapply(strata, function(i) risk_table(rows$time[i], rows$status[i], groups[i]))
+  tables <- lapply(split(seq_along(groups), rows$stratum), function(i) {
+    status <- rows$status[i]
+    if (any(status == 1)) risk_table(rows$time[i], status, groups[i])
+  })
+  tables[lengths(tables) > 0]
 }
 
 by_column <- function(x, change) {
@@ -29,7 +31,11 @@ by_column <- function(x, change) {
   x
 }
 
-sums_from_end <- function(x) by_column(x, function(column) rev(cumsum(rev(column))))
+sums_from_end <- function(x) {
+  backwards <- rev(seq_len(nrow(x)))
+  for (j in seq_len(ncol(x))) x[backwards, j] <- cumsum(x[backwards, j])
+  x
+}
 
 # A step function's values just before each of its steps.
 just_before <- function(values, start) c(start, values)[seq_along(values)]
@@ -48,7 +54,7 @@ rank_weights <- function(n, d, weighting) {
 }
 
 # The hypergeometric variance of the events at each time, but for the groups' shares.
-tie_spread <- function(n, d) d * (n - d) / pmax(n - 1, 1)
+tie_spread <- function(n, d) d * (n - d) / pmax.int(n - 1, 1)
 
 rank_scores <- function(rows, groups, weighting = c(0, 0)) {
   summed_over_strata(rows, groups, function(table) {
@@ -86,16 +92,23 @@ score_test <- function(scores) {
   list(chisq = chisq, df = df, p_value = stats::pchisq(chisq, df, lower.tail = FALSE))
 }
 
-# `strata` may be NULL.
+# In the order of `y`. `strata` may be NULL.
 outcome_rows <- function(y, strata, etype = NULL) {
-  status <- unclass(y)[, "status"]
-  if (!is.null(etype)) {
-    status <- ifelse(status == match(etype, attr(y, "states")), 1, 2 * (status > 0))
-  }
+  numbers <- unclass(with_ties_mended(y))
+  status <- unname(numbers[, "status"])
+  if (!is.null(etype)) status <- 2 * (status > 0) - (status == match(etype, attr(y, "states")))
   list2DF(list(
-    time = unname(unclass(with_ties_mended(y))[, "time"]), status = unname(status),
+    time = unname(numbers[, "time"]), status = status,
     stratum = if (is.null(strata)) rep(1L, length(status)) else as.integer(strata)
   ))
+}
+
+# The same in order of time, with each row's `place` in `y`. Near ties are quick to find there.
+rows_by_time <- function(y, strata, etype = NULL) {
+  place <- order(unclass(y)[, "time"], method = "radix")
+  rows <- outcome_rows(y[place], strata[place], etype)
+  rows$place <- place
+  rows
 }
 
 # Refuses all but one row for each subject, followed from time zero. `name` is the user's call.
