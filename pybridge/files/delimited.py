@@ -25,11 +25,14 @@ from .text_layout import Layout, body_of, find_layout
 
 # Those in which tables are commonly saved. A table has too few letters to tell all code pages
 # apart: given every choice, the detector reads a Windows file's "città" as Baltic, its "Crohn’s"
-# as Big5, its "España" as Mac Roman and its "µg" as a DOS code page.
+# as Big5, its "España" as Mac Roman and its "µg" as DOS, Windows Korean or ISO 8859-2.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
-    *("cp932", "cp949", "gb18030", "euc-jp", "iso8859-2", "koi8-r"),
+    *("cp932", "euc-kr", "gb18030", "euc-jp", "koi8-r"),
+    # chardet takes a lone "España" for Breton, distrusts so rare a language, and turns to the
+    # runner-up. That would be Windows-1250; this one is passed over in turn for Windows-1252.
+    "hp-roman8",
 )
 
 

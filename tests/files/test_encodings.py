@@ -20,6 +20,13 @@ def table_of(levels, rows=8):
         ("cp1252", ["Crohn’s", "UC"]),
         ("cp1252", ["Logroño", "Madrid"]),
         ("cp1252", ["µg/L", "mg/L"]),
+        ("cp1252", ["µg/L", "µmol/L"]),
+        ("cp1252", ["5 µg", "none"]),
+        ("cp1252", ["Ibáñez", "Cataluña"]),
+        ("cp1252", ["São Paulo", "Brasília"]),
+        ("cp1252", ["København", "Næstved"]),
+        ("cp1252", ["37°C", "kg/m²"]),
+        ("cp949", ["서울", "부산"]),
         ("cp1252", ["Hodgkin’s", "Other"]),
         ("cp1254", ["İstanbul", "Muğla"]),
         ("gb18030", ["安慰剂", "治疗组"]),
@@ -45,6 +52,13 @@ def test_a_model_s_notes_and_a_command_name_the_encoding(samples, command):
     for model in (pb.coxph, pb.survfit, pb.survdiff):
         assert "read as Windows-1250" in model(CURVES, frame).notes[0]
     assert "read as Windows-1250" in command("coxph", samples / "cp1250.csv", CURVES)
+
+
+@pytest.mark.parametrize("other", ["France", "Portugal", "España", "México"])
+def test_three_rows_of_spanish_are_not_central_european(tmp_path, other):
+    text = f"time,status,country\n1,1,España\n2,0,{other}\n3,1,España\n"
+    (tmp_path / "a.csv").write_text(text, "cp1252")
+    assert pb.read_table(tmp_path / "a.csv")["country"].tolist() == ["España", other, "España"]
 
 
 def test_an_accent_far_down_a_file_counts(tmp_path):
