@@ -1,8 +1,8 @@
 """A trial's statistics beside the R code that they replace, in CPU seconds.
 
-Run as `python benchmarks/trial_statistics.py tables` or `... crr`. Both need cmprsk, which
-`pb.install(["cmprsk"])` adds; `crr` also times the PyPI package comprisk, if it is installed.
-pybridge's time is that of Python and its worker together.
+Run as `python benchmarks/trial_statistics.py`, or with `tables` or `crr` for one part. Both need
+cmprsk, which `pb.install(["cmprsk"])` adds; `crr` also times the PyPI package comprisk, if it is
+installed. pybridge's time is that of Python and its worker together.
 """
 
 import sys
@@ -37,6 +37,7 @@ SUBGROUPS_IN_R = f"""
 TABLES = {
     "compare_arms": (partial(pb.compare_arms, ONE, times=[0.5, 1], horizon=1), ARMS_IN_R),
     "subgroups": (partial(pb.subgroups, ONE, by=["sex", "stage"]), SUBGROUPS_IN_R),
+    "log-rank; survdiff": (partial(pb.survdiff, ONE), f"survdiff({ONE}, d)"),
     "weighted test; survdiff": (partial(pb.survdiff, ONE, gamma=1), f"survdiff({ONE}, d, rho = 1)"),
     "maxcombo; 4 survdiffs": (
         partial(pb.maxcombo, ONE),
@@ -81,40 +82,49 @@ def warm(work):
         work(trial(300))
 
 
+def print_line(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 def tables():
+    print("| CPU ms, pybridge / R | 300 rows | 3,000 | 30,000 | 100,000 |\n|---|---|---|---|---|")
     for name, (work, code) in TABLES.items():
         warm(work)
-        for size, runs in (300, 40), (3000, 15), (30_000, 3):
+        cells = []
+        for size, runs in (300, 100), (3000, 30), (30_000, 8), (100_000, 3):
             data = trial(size)
             ours, theirs = cpu_seconds(partial(work, data), runs), seconds_in_r(code, data, runs)
-            print(f"{name:24} {size:7,} rows: {ours:.4f}, R {theirs:.4f}")
+            cells.append(f"{1000 * ours:.1f} / {1000 * theirs:.1f}")
+        print_line(name, *cells)
+    print()
 
 
 def crr():
+    print("| Rows | `pb.crr`, s | Worker's peak, MB | cmprsk, s | comprisk, robust, s |")
+    print("|---|---|---|---|---|")
     work = partial(pb.crr, COMPETING + " + ".join(X), etype=1)
     warm(work)
-    for size, runs in (3000, 10), (30_000, 2), (300_000, 1):
+    for size, runs in (3000, 20), (30_000, 4), (300_000, 1):
         data = trial(size)
-        line = f"{size:7,} rows: {cpu_seconds(partial(work, data), runs):.3f}"
-        line += f", worker's peak {peak_megabytes(pb.bridge.worker_pid()):.0f} MB"
-        if size == 3000:
-            code = "cmprsk::crr(d$time, d$status, d[1:10])"
-            line += f"; cmprsk {seconds_in_r(code, data, 1):.2f}"
-        for robust in (False, True) if find_spec("comprisk") else ():
-            line += f"; comprisk, robust_se={robust} {comprisk_seconds(data, robust):.3f}"
-        print(line, flush=True)
+        ours, peak = cpu_seconds(partial(work, data), runs), peak_megabytes(pb.bridge.worker_pid())
+        code = "cmprsk::crr(d$time, d$status, d[1:10])"
+        cmprsk = f"{seconds_in_r(code, data, 1):.2f}" if size == 3000 else ""
+        comprisk = f"{comprisk_seconds(data, runs):.3f}" if find_spec("comprisk") else ""
+        print_line(f"{size:,}", f"{ours:.3f}", f"{peak:.0f}", cmprsk, comprisk)
+    print()
 
 
-def comprisk_seconds(data, robust):
+def comprisk_seconds(data, runs):
     from comprisk import FineGrayRegression
 
     def fit(rows):
-        model = FineGrayRegression(robust_se=robust)
+        model = FineGrayRegression(robust_se=True)
         model.fit(rows[X].to_numpy(), time=rows.time.to_numpy(), event=rows.status.to_numpy())
 
     warm(fit)
-    return cpu_seconds(partial(fit, data), 1)
+    return cpu_seconds(partial(fit, data), runs)
 
 
 if __name__ == "__main__":
-    {"tables": tables, "crr": crr}[sys.argv[1]]()
+    for part in sys.argv[1:] or ["crr", "tables"]:
+        {"tables": tables, "crr": crr}[part]()
