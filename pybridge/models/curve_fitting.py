@@ -20,6 +20,7 @@ CHOICES: dict[str, tuple[object, ...]] = {
     "conf_type": ("log", "log-log", "plain", "none", "logit", "arcsin"),
     "conf_lower": ("usual", "peto", "modified"),
 }
+NO_STATE = pd.Categorical([None], pd.Index([], dtype=object))
 FORMULA_ONLY = (
     "weights",
     "subset",
@@ -238,16 +239,19 @@ def _shared_fields(curves: RObject, reply: _Reply, row_labels: list[str]) -> dic
         ", ".join(filter(None, [row_labels[row - 1] if row else "", stratum])) or "all"
         for row, stratum in zip(reply.keys.row, reply.keys.stratum, strict=True)
     ]
-    states: Sequence[str | None] = reply.keys.state or [None] * len(labels)
+    states = reply.keys.state
     return {
         "versions": versions(),
         "method": reply.method,
         "conf_level": reply.conf_level,
         "_curves": curves,
-        "_keys": {"curve": _in_order(labels), "state": _in_order(states)},
+        "_keys": {
+            "curve": _in_order(labels),
+            "state": _in_order(states) if states else NO_STATE.repeat(len(labels)),
+        },
     }
 
 
 def _in_order(labels: Sequence[Any]) -> pd.Categorical:
     codes, distinct = pd.factorize(np.array(labels, dtype=object))
-    return pd.Categorical.from_codes(codes, pd.Index(distinct))
+    return pd.Categorical.from_codes(codes, pd.Index(distinct), validate=False)

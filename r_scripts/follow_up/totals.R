@@ -21,8 +21,8 @@ person_years <- function(model, options, given_table, rate_map) {
       dimensions[[name]] <- as.name(column)
     }
     options$rmap <- as.call(c(quote(list), dimensions))
+    options$na.action <- quote(na.omit) # the rate table's variables can be missing too
   }
-  options$na.action <- quote(na.omit) # the rate table's variables can be missing too
   has_groups <- length(right_variables(model)) > 0 # without them, pyears() fails to make a frame
   found <- run_model(model, "pyears", c(options, data.frame = has_groups))
   totals <- intersect(c("pyears", "n", "expected", "event"), names(found))

@@ -1,6 +1,7 @@
 """survival's functions give the same objects with our quicker stand-ins as without them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pybridge as pb
@@ -23,7 +24,9 @@ def differences(result, tolerance=0):
 @pytest.fixture
 def rows(lung):
     rounding = 1e-12 * (np.arange(len(lung)) % 3)
-    return lung.assign(entry=lung.time // 3, years=lung.time / 365.25 + rounding, ill=lung.sex - 1)
+    cause = pd.Categorical.from_codes((lung.status == 2) * (1 + lung.index % 2), ["no", "a", "b"])
+    times = {"entry": lung.time // 3, "years": lung.time / 365.25 + rounding}
+    return lung.assign(**times, ill=lung.sex - 1, cause=cause, id=lung.index * 2.5)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +58,44 @@ def test_a_cox_object_is_that_of_coxph_to_the_last_digit(rows, formula, options)
 )
 def test_a_parametric_object_is_that_of_survreg(rows, terms, options):
     assert differences(pb.survreg(Y + terms, rows, **options), 1e-9) == ["True"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("Surv(years, status) ~ sex + ph.ecog", {}),
+        ("Surv(entry, time, status) ~ ph.ecog", {"stype": 2, "subset": "age > 55"}),
+        ("Surv(entry, time, status) ~ sex", {"id": "id", "weights": "ph.karno", "entry": True}),
+        ("Surv(years, cause) ~ sex", {"cluster": "inst"}),
+        ("Surv(entry, time, cause) ~ 1", {"id": "id", "influence": True}),
+    ],
+)
+def test_curves_are_those_of_survfit_to_the_last_digit(rows, formula, options):
+    assert differences(pb.survfit(formula, rows, **options)) == ["True"]
+
+
+def test_a_turnbull_curve_takes_the_steps_of_survfit_to_the_last_digit(rows):
+    rows = rows.assign(high=(rows.time * 1.3).where(rows.status == 2), w=rows.age / 60)
+    formula = "Surv(time, high, type = 'interval2') ~ sex"
+    plain = pb.r(f"function(d) survfit({formula}, d, weights = w)$surv", rows)
+    assert pb.survfit(formula, rows, weights="w").tidy().estimate.tolist() == list(plain.clip(0))
+
+
+def test_a_turnbull_curve_is_refused_by_its_size():
+    # Ten intervals that do not overlap give ten steps.
+    rows = {"low": np.arange(10.0), "high": np.arange(10) + 0.5}
+    formula = "Surv(low, high, type = 'interval2') ~ 1"
+    with pb.settings(max_cells=1000):
+        assert len(pb.survfit(formula, rows).tidy()) == 10
+    with pb.settings(max_cells=999), pytest.raises(pb.LimitError, match="1,000 numbers.*Round"):
+        pb.survfit(formula, rows)
+
+
+@pytest.mark.parametrize("outcome", ["Surv(time, status)", "Surv(entry, time, status)"])
+def test_risk_sets_are_counted_within_strata(rows, outcome):
+    model = pb.coxph(outcome + " ~ age + strata(sex)", rows).specification.r_object
+    expected = pb.survfit(outcome + " ~ sex", rows).tidy().query("n_event > 0")
+    assert (call("risk_sets", model).to_numpy() == expected[["n_risk", "n_event"]].to_numpy()).all()
 
 
 @pytest.mark.parametrize("function", [pb.coxph, pb.survreg])

@@ -106,16 +106,18 @@ entered_at_risk <- function(curves, times) {
   states <- if (!is.null(fit$states)) as.character(current_states(model))
   keys <- curve_keys(curves)
   stratum <- rep_len(seq_len(max(1, length(fit$strata))), length(keys$row))
+  members <- if (!is.null(groups) && !is.null(strata)) split(seq_along(weights), groups)[strata]
+  is_origin <- times == min(y[, 1])
   unlist(lapply(seq_along(keys$row), function(k) {
-    rows <- if (is.null(groups) || is.null(strata)) TRUE else groups == strata[stratum[k]]
-    if (!is.null(states)) rows <- rows & states == keys$state[k]
-    weight_before <- function(ends, inclusive = FALSE) {
-      sorted <- order(ends[rows])
-      passed <- findInterval(times, ends[rows][sorted], left.open = !inclusive)
+    rows <- if (is.null(members)) seq_along(weights) else members[[stratum[k]]]
+    if (!is.null(states)) rows <- rows[states[rows] == keys$state[k]]
+    weight_before <- function(column, inclusive = FALSE) {
+      sorted <- order(y[rows, column])
+      passed <- findInterval(times, y[rows[sorted], column], left.open = !inclusive)
       c(0, cumsum(weights[rows][sorted]))[passed + 1]
     }
-    entered <- ifelse(times == min(y[, 1]), weight_before(y[, 1], TRUE), weight_before(y[, 1]))
-    zapsmall(entered - weight_before(y[, 2]), 12)
+    entered <- ifelse(is_origin, weight_before(1, TRUE), weight_before(1))
+    zapsmall(entered - weight_before(2), 12)
   }))
 }
 

@@ -10,7 +10,7 @@ curves_from_model <- function(model, options) {
     if (identical(options$stype, 2)) "Nelson-Aalen" else "Kaplan-Meier"
   )
   if (method != "Aalen-Johansen") refuse_p0(options)
-  is_plain <- type == "right" && !length(model$columns) && !route$is_robust &&
+  is_plain <- type %in% c("right", "counting") && !length(model$columns) && !route$is_robust &&
     !has_special(model, "cluster") && !any(c("timefix", "start.time") %in% names(options))
   fit <- if (is_plain) lean_kaplan_meier(model, route$options) else follow_route(route)
   # Sums of weights can leave a curve a rounding error below zero.

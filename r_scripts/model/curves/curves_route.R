@@ -136,6 +136,8 @@ turnbull_route <- function(route) {
   }
   refuse_if_unmended("curve_limits", !isFALSE(options$se.fit))
   route$has_sandwich <- c(options$robust, needs_robust_errors(route$model))[1]
+  check_turnbull_size(route$model)
+  route$options$robust <- FALSE # its robust errors are slow, and are replaced below
   # survfit() crashes on a Turnbull curve with clusters. It ignores `id`, which can carry them.
   if (!is.null(route$model$columns$cluster)) {
     route$model$columns$id <- route$model$columns$cluster
@@ -156,7 +158,7 @@ check_curves_request <- function(model, options) {
     option_error("Curves have no interactions. Write a + b for a curve for each combination.")
   }
   y <- unclass(model$y)
-  if (isTRUE(options$start.time > max(y[, -ncol(y)]))) {
+  if (!is.null(options$start.time) && isTRUE(options$start.time > max(y[, -ncol(y)]))) {
     data_error("Nobody is followed up until `start_time`.")
   }
   id <- kept(model, model$frame[["(id)"]])

@@ -65,7 +65,7 @@ is_plain_cox <- function(model) {
 # any two to be within its tolerance.
 with_ties_mended <- function(y) {
   numbers <- unclass(y)
-  if (isTRUE(max(numbers) < 1e7 && min(numbers) > -1e7 && all(numbers == trunc(numbers)))) {
+  if (identical(numbers, trunc(numbers)) && isTRUE(max(numbers) < 1e7 && min(numbers) > -1e7)) {
     return(y)
   }
   # aeqSurv() would write out the row names.

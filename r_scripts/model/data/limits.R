@@ -56,15 +56,15 @@ variable_width <- function(i, model, grouping) {
 risk_sets <- function(model) {
   y <- unclass(with_ties_mended(model$y))
   strata <- strata_of(model)
-  groups <- if (is.null(strata)) list(seq_len(nrow(y))) else split(seq_len(nrow(y)), strata)
-  sets <- lapply(groups, function(rows) {
-    stop <- y[rows, ncol(y) - 1]
-    events <- rle(sort(stop[y[rows, ncol(y)] > 0]))
-    before <- function(times) findInterval(events$values, sort(times), left.open = TRUE)
-    entered <- if (ncol(y) == 3) before(y[rows, 1]) else length(rows)
-    cbind(at_risk = as.numeric(entered - before(stop)), events = events$lengths)
-  })
-  do.call(rbind, sets)
+  # Each time becomes its rank, and each stratum's ranks follow those of the one before.
+  times <- y[, -ncol(y), drop = FALSE]
+  distinct <- sort(unique(c(times)))
+  shift <- if (is.null(strata)) 0 else as.numeric(strata) * (length(distinct) + 1)
+  stop <- match(times[, ncol(times)], distinct) + shift
+  start <- shift + if (ncol(y) == 3) match(times[, 1], distinct) else numeric(nrow(y))
+  events <- rle(sort(stop[y[, ncol(y)] > 0]))
+  before <- function(ranks) findInterval(events$values, sort(ranks), left.open = TRUE)
+  cbind(at_risk = as.numeric(before(start) - before(stop)), events = events$lengths)
 }
 
 check_tt_size <- function(model) {
@@ -93,6 +93,28 @@ check_exact_size <- function(model) {
   for (i in 1:2) {
     check_limit(needs[i], model$limits, names(needs)[i], paste0(cause, amounts[i]), way_out)
   }
+}
+
+# For each curve, survfit() makes about ten matrices with a row for each left- or interval-censored
+# time and a column for each place where the curve can step, and goes through them many times.
+check_turnbull_size <- function(model) {
+  y <- unclass(model$y)
+  kinds <- censoring_kinds(y)
+  size_of <- function(rows) {
+    opens <- sort(y[rows[kinds[rows] %in% c(0, 3)], 1])
+    closes <- c(y[rows[kinds[rows] == 2], 1], y[rows[kinds[rows] == 3], 2])
+    # A step is at an exact time, or where one interval closes just after another has opened.
+    gaps <- unique(findInterval(closes, opens, left.open = TRUE))
+    steps <- length(unique(y[rows[kinds[rows] == 1], 1])) + length(gaps)
+    10 * steps * as.numeric(length(closes))
+  }
+  groups <- curve_groups(model)
+  size <- max(vapply(split(seq_along(kinds), if (is.null(groups)) 1 else groups), size_of, 0))
+  check_limit(
+    size, model$limits, "max_cells",
+    paste("A curve of these censored times would need", count_text(size), "numbers"),
+    "Round the times outwards, to weeks or months, or fit a model with pb.survreg()."
+  )
 }
 
 check_table_rows <- function(rows, limits, what, way_out) {

@@ -58,6 +58,8 @@ with_frame <- function(model) {
   formula <- eval(call("~", model$formula[[2]], right_side(model)), scope)
   terms <- stats::terms(formula, specials = c("strata", "cluster", "tt"))
   arguments <- c(list(terms, data = quote(data), na.action = NULL), model$columns)
+  list2env(list(Surv = quick_surv, strata = quick_strata), scope)
+  on.exit(rm("Surv", "strata", envir = scope)) # the terms keep their scope
   model$frame <- evaluated_strictly(eval(as.call(c(quote(stats::model.frame), arguments)), scope))
   has_missing <- vapply(model$frame, function(column) anyNA(unclass(column)), NA)
   complete <- if (any(has_missing)) stats::complete.cases(model$frame[has_missing]) else TRUE
@@ -102,7 +104,7 @@ check_values <- function(model) {
   }
   for (name in if (model$rules$terms != "carried") names(model$frame)[-1]) {
     values <- .subset2(model$frame, name)
-    if (is.double(values) && !is.finite(sum(unclass(values), na.rm = TRUE))) {
+    if (is.double(values) && any(is.infinite(values))) {
       infinite <- rowSums(is.infinite(as.matrix(values))) > 0
       refuse_rows(infinite & model$keep, name, " is infinite. Correct or leave out these rows.")
     }
@@ -148,7 +150,7 @@ curve_groups <- function(model) {
   terms <- attr(model$frame, "terms")
   variables <- names(model$frame)[seq_len(length(attr(terms, "variables")) - 1)][-1]
   variables <- setdiff(variables, special_variables(model, "cluster"))
-  if (length(variables)) survival::strata(kept(model, model$frame[variables]))
+  if (length(variables)) quick_strata(kept(model, model$frame[variables]))
 }
 
 # The call that an R user would type. It needs only `data`.

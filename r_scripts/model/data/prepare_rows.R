@@ -79,7 +79,9 @@ kept <- function(model, values) {
 # As frame[rows, ], with the rows numbered afresh: R is slow to keep their names distinct.
 frame_rows <- function(frame, rows) {
   columns <- lapply(frame, function(x) if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE])
-  `attributes<-`(columns, replace(attributes(frame), "row.names", list(.set_row_names(length(rows)))))
+  kept <- attributes(frame)
+  kept$row.names <- .set_row_names(length(rows))
+  `attributes<-`(columns, kept)
 }
 
 # What every result says about its rows. Positions count from 1.

@@ -7,6 +7,10 @@ run_model <- function(model, name, options = list(), lean = NULL) {
   quicker <- switch(name,
     coxph = list(coxph = coxph_deferring(deferred, lean)),
     survreg = list(survreg = survreg_reusing(lean)),
+    survfit = list(survfit.formula = quick_survfit),
+    survcheck = list(survcheck = quick_survcheck),
+    survSplit = list(survSplit = quick_split),
+    pyears = list(pyears = quick_pyears),
     list()
   )
   # The result keeps its scope, and takes it into RDS files.

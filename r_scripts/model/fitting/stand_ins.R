@@ -22,8 +22,75 @@ tree_order <- function(size) {
   order((nodes + 0.5) / 2^floor(log2(nodes)), method = "radix") - 1L
 }
 
+# factor() writes every number as text. Here it writes each distinct one.
+factor_of_distinct <- function(x, ...) {
+  if (!is.numeric(x) || !is.null(attributes(x))) {
+    return(factor(x, ...))
+  }
+  distinct <- unique(x)
+  factor(distinct, ...)[match(x, distinct)]
+}
+
+# For model.extract() and model.response(), where the result has no use for the rows' names.
+bare_column <- function(frame, role = "response") {
+  .subset2(frame, if (role == "response") 1 else paste0("(", role, ")"))
+}
+
+# For ifelse(), where nearly always every element passes the test.
+choose_quickly <- function(test, yes, no) {
+  is_plain <- is.null(c(attributes(test), attributes(yes))) && length(yes) == length(test)
+  if (is_plain && isTRUE(all(test))) yes else ifelse(test, yes, no)
+}
+
+quick_surv <- with_stand_ins(survival::Surv, ifelse = choose_quickly)
+
 quick_coxph_fit <- with_stand_ins(survival::coxph.fit, apply = test_columns)
 
 quick_agreg_fit <- with_stand_ins(survival::agreg.fit, apply = test_columns)
 
-quick_concordancefit <- with_stand_ins(survival::concordancefit, btree = tree_order)
+quick_concordancefit <- with_stand_ins(
+  survival::concordancefit, btree = tree_order, aeqSurv = with_ties_mended
+)
+
+quick_strata <- with_stand_ins(survival::strata, factor = factor_of_distinct)
+
+quick_survcheck2 <- if (is_pinned_survival()) {
+  with_stand_ins(survival:::survcheck2, factor = factor_of_distinct)
+}
+
+quick_survcheck <- with_stand_ins(
+  survival::survcheck, survcheck2 = quick_survcheck2, factor = factor_of_distinct,
+  model.response = bare_column, model.extract = bare_column
+)
+
+quick_split <- with_stand_ins(
+  survival::survSplit, model.response = bare_column,
+  `[.data.frame` = function(frame, rows, columns, drop) frame_rows(frame[columns], rows)
+)
+
+quick_pyears <- with_stand_ins(survival::pyears, model.extract = bare_column)
+
+quick_kaplan_meier <- with_stand_ins(
+  survival::survfitKM, all.equal = function(a, b) identical(a, b) || isTRUE(all.equal(a, b))
+)
+
+# Each iteration scales the columns of a large matrix by multiplying it with a diagonal one. The
+# iterations magnify rounding errors, so these stand-ins add the same numbers in the same order.
+quick_turnbull <- function(...) {
+  fitter <- survival:::survfitTurnbull
+  body(fitter) <- body(fitter) # compiled code would not look for `%*%`
+  with_stand_ins(
+    fitter,
+    diag = function(x, size) list(x),
+    `%*%` = function(a, b) if (is.list(b)) a * rep.int(b[[1]], rep(nrow(a), ncol(a))) else a %*% b,
+    apply = function(x, margin, sum) if (margin == 1) rowSums(x) else colSums(x)
+  )(...)
+}
+
+quick_survfit <- with_stand_ins(
+  utils::getS3method("survfit", "formula"),
+  model.response = bare_column, model.extract = bare_column, aeqSurv = with_ties_mended,
+  strata = quick_strata, survcheck2 = quick_survcheck2, survfitKM = quick_kaplan_meier,
+  survfitAJ = with_stand_ins(survival:::survfitAJ, survcheck2 = quick_survcheck2),
+  survfitTurnbull = quick_turnbull
+)

@@ -12,22 +12,28 @@ is_fit_of <- function(lean, x) {
 # A stand-in for `routine`, which is coxph.fit() or agreg.fit().
 reusing_cox <- function(lean, routine) {
   function(x, y, strata, offset, init, control, weights, method, rownames, nocenter) {
+    y <- without_row_names(y)
     # survival shifts a linear predictor whose exponential would overflow.
     if (!is_fit_of(lean, x) || max(lean$linear.predictors) > 700) {
-      return(routine(x, y, strata, offset, init, control, weights, method, rownames, TRUE, nocenter))
+      return(routine(
+        x, y, strata, offset, init, control, weights, method, rownames, nocenter = nocenter
+      ))
     }
     # A model with the linear predictor as its offset has the same residuals.
     null <- routine(
-      matrix(0, nrow(x), 0), without_row_names(y), strata, lean$linear.predictors, NULL, control,
-      unname(weights), method, rownames
+      matrix(0, nrow(x), 0), y, strata, lean$linear.predictors, NULL, control, weights, method,
+      rownames
     )
     append(lean, null["residuals"], match("linear.predictors", names(lean)))
   }
 }
 
 survreg_reusing <- function(lean) {
-  with_stand_ins(survival::survreg, survreg.fit = function(x, ...) {
-    if (is_fit_of(lean, x)) as_survreg_fit(lean) else survival::survreg.fit(x, ...)
+  with_stand_ins(survival::survreg, survreg.fit = function(x, y, ...) {
+    if (is_fit_of(lean, x)) {
+      return(as_survreg_fit(lean))
+    }
+    survival::survreg.fit(without_row_names(x), without_row_names(y), ...)
   })
 }
 

@@ -45,7 +45,9 @@ concordance_of_model <- function(model, options, name) {
   if (NCOL(score) > 1 || nlevels(score) > 2 && !is.ordered(score)) {
     data_error("The score must be numbers, with an order. To score a factor, fit a model first.")
   }
-  found <- if (is.null(options$influence) && is.null(options$ranks)) {
+  # concordance() has its own rules for an outcome without censoring, and for a cluster() term.
+  is_plain <- is.Surv(model$y) && !has_special(model, "cluster")
+  found <- if (!is_plain && is.null(options$influence) && is.null(options$ranks)) {
     run_model(model, "concordance", concordance_options(options, model$y))
   } else {
     if (!is.Surv(model$y) && !is.factor(model$y)) model$y <- as.numeric(model$y)
