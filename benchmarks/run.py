@@ -1,7 +1,8 @@
 """Time pybridge beside its peers, check that the answers agree, and print Markdown tables.
 
-Needs Linux, and `pip install ".[verify]" survival==2.0.0`. Each side of each row runs alone, in a
-process of its own. Plain rpy2 gets an environment of its own under PYBRIDGE_HOME.
+Needs Linux, and `pip install ".[verify]" survival==2.0.0`. Each side of each workload runs alone,
+in its own process. Plain rpy2 gets an environment of its own under PYBRIDGE_HOME. The simulation
+study takes five minutes by itself, so it runs only with `--only study`.
 """
 
 import argparse
@@ -17,7 +18,7 @@ import numpy as np
 import rattler
 from commands import command_rows
 from trial import trial
-from workloads import WORKLOADS
+from workloads import WARM_UP_ROWS, WORKLOADS
 
 import pybridge as pb
 from pybridge.bridge import find_runtime
@@ -29,7 +30,7 @@ HERE = Path(__file__).parent
 SIDES = {
     "pybridge": ("with_pybridge.py", np.inf),
     "R": ("in_r.R", np.inf),
-    "rpy2": ("with_rpy2.py", 1e6),
+    "rpy2": ("with_rpy2.py", 1e5),
     "Rust port": ("with_rust.py", np.inf),
     "lifelines": ("with_lifelines.py", 1e5),
     "scikit-survival": ("with_sksurv.py", 1e4),
@@ -49,33 +50,34 @@ def rpy2_runtime():
     return runtime
 
 
-def output_of(command, environment=None):
+def printed_by(command, environment=None):
+    """The JSON objects that a command prints, one to a line."""
     done = subprocess.run(command, cwd=HERE, env=environment, stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout.splitlines()[-1]) if done.stdout else None
+    return [json.loads(line) for line in done.stdout.splitlines() if line.startswith(b"{")]
 
 
-def run_side(side, name, rows, folder):
-    script = HERE / "sides" / SIDES[side][0]
+def run_side(side, name, sizes, folder):
+    """A side's result at each of the sizes that it takes, from one process."""
+    script, most_rows = HERE / "sides" / SIDES[side][0], SIDES[side][1]
+    sizes = sorted(rows for rows in sizes if rows <= most_rows)
+    if not sizes:
+        return {}
+    program, environment, data = sys.executable, None, map(str, sizes)
     if side == "R":
-        files = [folder / "warm_up.rds", folder / "data.rds"]
+        program, environment = find_runtime().rscript, find_runtime().environment()
+        data = [folder / f"{rows}.rds" for rows in (WARM_UP_ROWS, *sizes)]
         save = "function(d, path) { rownames(d) <- NULL; saveRDS(d, path, compress = FALSE) }"
-        for file, count in zip(files, [300, rows], strict=True):
-            pb.r(save, trial(count, WORKLOADS[name].columns), file)
-        pb.stop()
-        return output_of(
-            [find_runtime().rscript, script, name, *files], find_runtime().environment()
-        )
-    if side == "rpy2":
+        for file in data:
+            pb.r(save, trial(int(file.stem), WORKLOADS[name].columns), file)
+    elif side == "rpy2":
         runtime = rpy2_runtime()
-        return output_of([runtime.python[0], script, name, str(rows)], runtime.environment())
-    return output_of([sys.executable, script, name, str(rows)])
+        program, environment = runtime.python[0], runtime.environment()
+    return dict(zip(sizes, printed_by([program, script, name, *data], environment), strict=True))
 
 
-def takes_part(side, name, rows):
-    script, most_rows = SIDES[side]
-    source = (HERE / "sides" / script).read_text()
-    is_listed = any(form in source for form in (f"def {name}(", f" {name} = function", f'"{name}"'))
-    return is_listed and rows <= most_rows
+def takes_part(side, name):
+    source = (HERE / "sides" / SIDES[side][0]).read_text()
+    return any(form in source for form in (f"def {name}(", f" {name} = function", f'"{name}"'))
 
 
 def cell(result, ours):
@@ -92,53 +94,75 @@ def print_row(*cells):
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def print_header(*cells):
-    print()
+def print_header(title, *cells):
+    print(f"\n## {title}\n")
     print_row(*cells)
     print_row(*["---"] * len(cells))
 
 
-def time_functions(names, sizes, sides, folder):
+def time_table(title, names, sizes, sides, folder):
+    """Print a table of times, and return the rows that it adds to the table of memory."""
     peers, memory = sides[1:], []
-    print_header("Work", "Rows", *sides)
+    print_header(title, "Work", "Rows", *sides)
     for name in names:
-        for rows in sizes or WORKLOADS[name].rows:
-            found = {s: run_side(s, name, rows, folder) for s in sides if takes_part(s, name, rows)}
-            ours, label = found["pybridge"], (WORKLOADS[name].computes, f"{rows:,}")
+        given = sizes or WORKLOADS[name].rows
+        by_side = {s: run_side(s, name, given, folder) for s in sides if takes_part(s, name)}
+        for rows, ours in by_side["pybridge"].items():
+            found = {side: results[rows] for side, results in by_side.items() if rows in results}
+            label = WORKLOADS[name].computes, f"{rows:,}"
             print_row(*label, f"{ours['seconds']:.3g}", *(cell(found.get(s), ours) for s in peers))
             if rows >= 1e6 or sizes:
-                peaks = (found[s]["megabytes"] if s in found else [] for s in sides)
-                memory.append((*label, *(" + ".join(f"{m:,.0f}" for m in peak) for peak in peaks)))
+                memory.append((label, {side: found[side]["megabytes"] for side in found}))
+    return memory
+
+
+def time_functions(names, sizes, peers, folder):
+    tables = {
+        "Beside other libraries": peers,
+        "Beside R": ["R"] * ("R" in peers),
+        "With no peer": [],
+    }
+    members, memory = {title: [] for title in tables}, []
+    for name in names:
+        rivals = {peer for peer in peers if takes_part(peer, name)}
+        title = next(title for title in reversed(tables) if rivals <= set(tables[title]))
+        members[title].append(name)
+    for title in filter(members.get, tables):
+        memory += time_table(title, members[title], sizes, ["pybridge", *tables[title]], folder)
+    sides = [side for side in SIDES if any(side in peaks for _, peaks in memory)]
     if memory:
-        print_header("Peak memory, MB (pybridge: Python + R)", "Rows", *sides)
-    for row in memory:
-        print_row(*row)
+        print_header("Memory", "Peak memory, MB (pybridge: Python + R)", "Rows", *sides)
+    for label, peaks in memory:
+        print_row(*label, *(" + ".join(f"{m:,.0f}" for m in peaks.get(s, [])) for s in sides))
 
 
 def time_commands(folder):
-    print_header("Command", "Rows", "pybridge", "Rscript")
+    print_header("Commands, from a cold start", "Command", "Rows", "pybridge", "Rscript")
     for command, rows, ours, in_r in command_rows(folder):
         print_row(command, rows, f"{ours:.3g}", f"{in_r:.3g} ({in_r / ours:.2g}×)" if in_r else "")
 
 
 def time_study(replicates):
     runtime, options = rpy2_runtime(), ["--replicates", str(replicates)]
-    ours = output_of([sys.executable, "wcov_study.py", *options])
-    plain = output_of([runtime.python[0], "wcov_study_plain.py", *options], runtime.environment())
+    ours = printed_by([sys.executable, "wcov_study.py", *options])[-1]
+    command = [runtime.python[0], "wcov_study_plain.py", *options]
+    plain = printed_by(command, runtime.environment())[-1]
     for found in ours, plain:
         found["answer"] = [
             case[score] for case in found["cases"] for score in ("lr", "r2_standard")
         ]
-    print_header("Work", "Replicates", "pybridge", "Plain script")
+    print_header("Simulation", "Work", "Replicates", "pybridge", "Plain script")
     print_row(
         "Simulation study, 24 cases", str(replicates), f"{ours['seconds']:.3g}", cell(plain, ours)
     )
 
 
 if __name__ == "__main__":
-    parts = [*WORKLOADS, "commands", "study"]
+    parts = [*WORKLOADS, "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, metavar="WORKLOAD")
+    parser.add_argument(
+        "--only", nargs="+", choices=[*parts, "study"], default=parts, metavar="WORKLOAD"
+    )
     parser.add_argument("--rows", nargs="+", type=int, help="sizes in place of the usual ones")
     parser.add_argument("--peers", nargs="*", choices=list(SIDES)[1:], default=list(SIDES)[1:])
     parser.add_argument("--replicates", type=int, default=100, help="of the simulation study")
@@ -146,7 +170,7 @@ if __name__ == "__main__":
     pb.install()
     with tempfile.TemporaryDirectory() as scratch:
         if names := [name for name in given.only if name in WORKLOADS]:
-            time_functions(names, given.rows, ["pybridge", *given.peers], Path(scratch))
+            time_functions(names, given.rows, given.peers, Path(scratch))
         if "commands" in given.only:
             time_commands(Path(scratch))
     if "study" in given.only:

@@ -1,6 +1,6 @@
 # The workloads as an R user would write them. rpy2's side calls these same functions.
 #
-#   Rscript in_r.R WORKLOAD WARM_UP.rds DATA.rds
+#   Rscript in_r.R WORKLOAD WARM_UP.rds DATA.rds ...
 
 library(survival)
 
@@ -44,6 +44,13 @@ workloads <- list(
     fit <- fit_of("survreg", plain, d)
     c(residuals(fit, "deviance")[1], predict(fit, type = "quantile")[1, ])
   },
+  weibull_predict = function(d) predict(fit_of("survreg", plain, d), d, type = "quantile")[1, ],
+  weibull_dfbeta = function(d) residuals(fit_of("survreg", plain, d), "dfbeta")[1, ],
+  cox_wide = function(d) coef(coxph(Surv(time, status) ~ x1 + factor(id %% 100), d)),
+  cox_strata = function(d) coef(coxph(Surv(time, status) ~ x1 + x2 + x3 + strata(family), d)),
+  matched_sets = function(d) coef(clogit(status ~ x1 + x2 + x3 + strata(family), d)),
+  many_curves = function(d) survfit(Surv(time, status) ~ I(id %% 500), d)$surv[1:3],
+  turnbull = function(d) survfit(Surv(entry, time, type = "interval2") ~ 1, d)$surv[1:3],
   kaplan_meier = function(d) survfit(Surv(time, status) ~ arm, d)$surv[1:3],
   incidence = function(d) survfit(Surv(time, cause) ~ arm, d)$pstate[1:3],
   log_rank = function(d) survdiff(Surv(time, status) ~ arm, d)$chisq,
@@ -60,10 +67,10 @@ workloads <- list(
   outlier_test = function(d) coef(coxph(short, d))
 )
 
-measure <- function(work, warm_up, data) {
-  work(warm_up)
+measure <- function(work, data) {
+  force(data)
   seconds <- numeric()
-  while (sum(seconds) <= if (length(seconds) >= 3) 2 else 12) {
+  while (sum(seconds) <= if (length(seconds) >= 3) 0.5 else 3) {
     started <- Sys.time()
     answer <- work(data)
     seconds <- c(seconds, difftime(Sys.time(), started, units = "secs"))
@@ -77,5 +84,7 @@ measure <- function(work, warm_up, data) {
 
 given <- commandArgs(trailingOnly = TRUE)
 if (sys.nframe() == 0 && given[1] %in% names(workloads)) {
-  measure(workloads[[given[1]]], readRDS(given[2]), readRDS(given[3]))
+  work <- workloads[[given[1]]]
+  work(readRDS(given[2]))
+  for (file in given[-(1:2)]) measure(work, readRDS(file))
 }

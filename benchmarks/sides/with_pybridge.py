@@ -69,6 +69,34 @@ def weibull_checked(d):
     return [fit.residuals("deviance").iloc[0], *fit.predict(type="quantile").iloc[0]]
 
 
+def weibull_predict(d):
+    return pb.survreg(PLAIN, d).predict(d, type="quantile").iloc[0]
+
+
+def weibull_dfbeta(d):
+    return pb.survreg(PLAIN, d).residuals("dfbeta").iloc[0]
+
+
+def cox_wide(d):
+    return pb.coxph("Surv(time, status) ~ x1 + factor(id %% 100)", d).tidy().estimate
+
+
+def cox_strata(d):
+    return pb.coxph(SHORT + " + strata(family)", d).tidy().estimate
+
+
+def matched_sets(d):
+    return pb.clogit("status ~ x1 + x2 + x3 + strata(family)", d).tidy().estimate
+
+
+def many_curves(d):
+    return pb.survfit("Surv(time, status) ~ I(id %% 500)", d).tidy().estimate[:3]
+
+
+def turnbull(d):
+    return pb.survfit("Surv(entry, time, type = 'interval2') ~ 1", d).tidy().estimate[:3]
+
+
 def kaplan_meier(d):
     return pb.survfit("Surv(time, status) ~ arm", d).tidy().estimate[:3]
 

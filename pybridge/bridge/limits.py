@@ -20,7 +20,7 @@ class Settings:
     max_coefficients: float = 1_000
     """Columns of a model matrix, or groups of curves or of a log-rank test."""
     max_cells: float = 500_000_000
-    """Numbers in a model matrix, in a table of curves or in the work space of exact ties."""
+    """Numbers in a model matrix, a table of curves, or the work space of a fit or a curve."""
     max_table_rows: float = 10_000_000
     """Rows of a table that `surv_split` or `finegray` makes, or of curves from a Cox fit."""
     max_exact_work: float = 20_000_000_000
