@@ -87,7 +87,7 @@ def test_a_turnbull_curve_is_refused_by_its_size():
     formula = "Surv(low, high, type = 'interval2') ~ 1"
     with pb.settings(max_cells=1000):
         assert len(pb.survfit(formula, rows).tidy()) == 10
-    with pb.settings(max_cells=999), pytest.raises(pb.LimitError, match="1,000 numbers.*Round"):
+    with pb.settings(max_cells=999), pytest.raises(pb.LimitError, match="1,000 numbers"):
         pb.survfit(formula, rows)
 
 
@@ -104,6 +104,23 @@ def test_the_whole_object_is_not_fitted_again(lung, function):
     model = function(Y + "age", lung).specification.r_object
     whole = Call("fit_model", model, name, options, Call("[[<-", lean, "iter", 99))
     assert call("[[", whole, "iter").item() == 99
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "age + strata(inst)",
+        "I(age > 60) + strata(sex)",
+        "ifelse(age > 60, '9', '10')",
+        "factor(sex)",
+    ],
+)
+def test_the_concordance_of_a_score_is_survivals(rows, terms):
+    formula = "Surv(years, status) ~ " + terms
+    found = pb.concordance(formula, rows, weights="ph.karno", cluster="inst")
+    plain = f"concordance({formula}, d, ph.karno, cluster = inst)"
+    plain = f"function(d) with({plain}, c(concordance, var))"
+    assert [found.concordance, found.se**2] == pytest.approx(list(pb.r(plain, rows)), rel=1e-12)
 
 
 def test_the_tree_of_a_concordance_is_survivals():

@@ -42,6 +42,7 @@ score_names <- function(model) {
 
 concordance_of_model <- function(model, options, name) {
   score <- model$frame[[name]]
+  if (is.character(score)) score <- factor(score)
   if (NCOL(score) > 1 || nlevels(score) > 2 && !is.ordered(score)) {
     data_error("The score must be numbers, with an order. To score a factor, fit a model first.")
   }
