@@ -40,7 +40,7 @@ def compare(label, work, setup, code, data, runs):
       if (runs > 1) work()
       sum(system.time(for (i in seq_len(runs)) work())[1:2]) / runs
     }}"""
-    work()
+    work(), work()
     ours, theirs = cpu_seconds(work, max(runs, 3)), np.ravel(pb.r(timer, data, runs))[0]
     cells = f"{len(data):,} | {ours:.3f} | {theirs:.3f} | {theirs / ours:.1f}"
     print(f"| {label} | {cells} |", flush=True)
@@ -49,7 +49,7 @@ def compare(label, work, setup, code, data, runs):
 def peers():
     for name in "Cox", "cause-specific":
         make_fit, etype, in_r = FITS[name]
-        for size, runs in (3000, 5), (30_000, 1):
+        for size, runs in (3000, 20), (30_000, 1 if etype else 10):
             data = cohort(size)
             fit, setup = make_fit(data), f"fit <- {in_r}"
             work = partial(fit.risk, data, times=[1], etype=etype)
@@ -57,7 +57,7 @@ def peers():
             compare(f"`risk`, {name}; `predictRisk`", work, setup, code, data, runs)
         data = cohort(3000 if etype is None else 1000)
         work = partial(pb.standardize, make_fit(data), "arm", times=[1], etype=etype)
-        code = """library(riskRegression)
+        code = """suppressMessages(library(riskRegression))
           ate(fit, data = d, treatment = "arm", times = 1, cause = 1, verbose = FALSE)"""
         compare(f"`standardize`, {name}; `ate`", work, setup, code, data, 2)
 
@@ -94,7 +94,7 @@ def fits():
         ),
     }
     for label, (work, code) in works.items():
-        for size, runs in (10_000, 4), (100_000, 1):
+        for size, runs in (10_000, 8), (100_000, 1):
             data = cohort(size)
             compare(label, partial(work, data), "", code, data, runs)
 

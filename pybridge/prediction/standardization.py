@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 class MeanRisks(NamedTuple):
     times: Floats
-    is_stepped: bool
-    """Whether `times` are all those at which the curves change."""
     risk: Floats
     """By time and level."""
     covariance: Floats
@@ -109,7 +107,8 @@ class StandardizedCurves(ModelResult):
                 raise OptionError("A contrast needs two or more `levels`.")
             table = self._contrasts(self._curve)
             table = table[table["contrast"] == contrast]
-        return plot_standardized(self, table, contrast, self._curve.is_stepped, conf_int, ax)
+        is_stepped = self._fit.r_function != "survreg"
+        return plot_standardized(self, table, contrast, is_stepped, conf_int, ax)
 
     def view(self) -> View:
         """What the result shows: the adjusted estimates, their contrasts and the curves.
@@ -125,7 +124,8 @@ class StandardizedCurves(ModelResult):
         names = {"level": Column(self.variable, "text")}
         title = f"Adjusted {self.measure} by {self.variable}"
         estimate = with_interval(f"Adjusted {self.measure}", level)
-        tables = {"estimates": Table(self.tidy, title, columns=names | {"estimate": estimate})}
+        estimates = self.tidy().astype({"level": str})
+        tables = {"estimates": Table(estimates, title, columns=names | {"estimate": estimate})}
         shown = {
             "difference": with_interval("Difference", level),
             "ratio": with_interval("Ratio", level, "ratio"),
@@ -133,13 +133,13 @@ class StandardizedCurves(ModelResult):
         for contrast, column in shown.items() if len(contrasts) else ():
             rows = contrasts[contrasts["contrast"] == contrast]
             tables[f"{contrast}s"] = Table(
-                rows.drop(columns=["reference", "contrast", "std_error"]),
+                rows.drop(columns=["reference", "contrast", "std_error"]).astype({"level": str}),
                 f"{contrast.capitalize()}s against {self.variable} = {self.reference}",
                 columns=names | {"estimate": column},
             )
         caption = f"{title}, with {percent(level)} pointwise intervals."
         return self._view(
-            title,
+            "Standardised curves",
             tables=tables,
             notes=[
                 f"Each estimate is the model's mean prediction for its rows, were {self.variable} "

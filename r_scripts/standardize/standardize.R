@@ -61,7 +61,7 @@ standardized_risks <- function(fit, model, levels, times, etype) {
       "them, or choose other `levels`.", rows = which(used)[!is_complete]
     )
   }
-  found <- chosen_times(fit, model, hazards, times)
+  found <- list(times = chosen_times(fit, model, hazards, times))
   times <- hazards$tied(found$times)
   found$risk <- matrix(0, length(times), length(rows))
   found$covariance <- matrix(0, length(times), length(rows)^2)
@@ -75,8 +75,7 @@ standardized_risks <- function(fit, model, levels, times, etype) {
   found
 }
 
-# A mean is known only while every stratum is followed up. A curve `is_stepped` if it has every
-# time at which it changes.
+# A mean is known only while every stratum is followed up.
 chosen_times <- function(fit, model, hazards, times) {
   y <- unclass(model$y)
   if (inherits(fit, "survreg")) {
@@ -100,10 +99,10 @@ chosen_times <- function(fit, model, hazards, times) {
   } else if (identical(times, "curve")) {
     # Events crowd where the curve falls fastest, and even times cover its tail.
     spread <- c(
-      round(seq(1, length(changes), length.out = 60)),
-      findInterval(seq(changes[1], end, length.out = 60), changes)
+      round(seq(1, length(changes), length.out = 100)),
+      findInterval(seq(changes[1], end, length.out = 100), changes)
     )
     times <- if (length(changes) > 200) changes[sort(unique(spread))] else changes
   }
-  list(times = times, is_stepped = !inherits(fit, "survreg") && identical(times, changes))
+  times
 }

@@ -27,17 +27,20 @@ baseline_steps <- function(y, weights, risk, is_efron, x = NULL) {
   }
   at_risk <- sums_from(ends, sorted)
   if (ncol(y) == 3) at_risk <- at_risk - sums_from(y[, 1], order(y[, 1]))
-  over_ties <- identity
-  size <- 1
-  gone <- 0
-  if (is_efron && anyDuplicated(time)) { # tied events leave the risk set in equal shares
-    first <- match(time, time)
-    tie <- cumsum(first == seq_along(time))
-    over_ties <- function(values) unname(rowsum(values, tie, reorder = FALSE))[tie, ]
-    size <- tabulate(tie)[tie]
-    gone <- (seq_along(time) - first) / size
-    at_risk <- at_risk - gone * over_ties(values[events, , drop = FALSE])
+  # Under Efron's method, tied events leave the risk set in equal shares.
+  first <- if (is_efron) findInterval(time, time, left.open = TRUE) + 1L else seq_along(time)
+  size <- tabulate(first)[first]
+  gone <- (seq_along(time) - first) / size
+  tied <- which(size > 1)
+  over_ties <- function(values) {
+    if (length(tied)) {
+      values <- as.matrix(values)
+      sums <- rowsum(values[tied, , drop = FALSE], first[tied], reorder = FALSE)
+      values[tied, ] <- sums[cumsum(gone[tied] == 0), ]
+    }
+    drop(values)
   }
+  if (length(tied)) at_risk <- at_risk - gone * over_ties(values[events, , drop = FALSE])
   total <- at_risk[, 1]
   steps <- list(
     time = time, hazard = over_ties(weights[events]) / size / total, end = max(ends),

@@ -137,8 +137,11 @@ cox_cause <- function(cause, beta, own, y, is_efron, with_errors) {
 }
 
 positions_by_code <- function(codes) {
-  levels <- as.character(seq_len(max(codes, 0, na.rm = TRUE)))
-  split(seq_along(codes), as_factor(codes, levels, FALSE))
+  count <- max(codes, 0, na.rm = TRUE)
+  if (count == 1) {
+    return(list(which(codes == 1)))
+  }
+  split(seq_along(codes), as_factor(codes, as.character(seq_len(count)), FALSE))
 }
 
 # From survival's score residuals, with each cause restated as a fit of its own.

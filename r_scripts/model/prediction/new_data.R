@@ -4,21 +4,29 @@
 with_new_data <- function(fit, model, newdata) {
   if (nrow(newdata) == 0) data_error("The new data has no rows.")
   if (!is.null(model$data)) {
-    names <- new_data_names(fit)
+    names <- if (inherits(fit, c("coxph.penal", "survreg.penal"))) new_data_names(fit)
     groups <- setdiff(names$frailty, c(names$covariates, names$strata))
     given <- newdata <- with_functions_of(newdata, model$data)
-    for (name in names(model$data)) {
-      source <- source_columns(name, names(model$raw))
-      if (!source %in% names(given)) next
-      values <- as_given_kind(given[[source]], model$raw[[source]], source)
+    sources <- source_columns(names(model$data), names(model$raw))
+    for (k in which(sources %in% names(given))) {
+      name <- names(model$data)[k]
+      values <- .subset2(given, sources[k])
+      old <- .subset2(model$data, k)
+      if (name == sources[k] && is_coded_alike(values, old, .subset2(model$raw, name))) next
+      values <- as_given_kind(values, model$raw[[sources[k]]], sources[k])
       # A frailty's group may be new.
-      if (!name %in% groups) values <- with_levels_of(values, model$data[[name]], source)
-      newdata[[name]] <- values
+      newdata[[name]] <- if (name %in% groups) values else with_levels_of(values, old, sources[k])
     }
     attr(fit$terms, "predvars") <- frozen_variables(fit$terms, model$data)
   }
   check_levels(fit, newdata)
   list(fit = fit, data = newdata)
+}
+
+# TRUE if a new column needs no converting: it has the type and levels that the fit's has and had.
+is_coded_alike <- function(new, old, raw) {
+  form <- function(x) list(typeof(x), attributes(x))
+  identical(form(new), form(old)) && identical(form(old), form(raw)) && !is.character(new)
 }
 
 # The user's column behind each name, which may be that of a copy (see recode_column()).
