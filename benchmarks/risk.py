@@ -37,10 +37,10 @@ def compare(label, work, setup, code, data, runs):
       Hist <- function(...) prodlim::Hist(...)
       {setup}
       work <- function() {{ {code} }}
-      if (runs > 1) work()
+      for (i in seq_len(runs - 1)) work()
       sum(system.time(for (i in seq_len(runs)) work())[1:2]) / runs
     }}"""
-    work(), work()
+    cpu_seconds(work, max(runs, 2))  # both sides first grow their heaps
     ours, theirs = cpu_seconds(work, max(runs, 3)), np.ravel(pb.r(timer, data, runs))[0]
     cells = f"{len(data):,} | {ours:.3f} | {theirs:.3f} | {theirs / ours:.1f}"
     print(f"| {label} | {cells} |", flush=True)
@@ -49,7 +49,7 @@ def compare(label, work, setup, code, data, runs):
 def peers():
     for name in "Cox", "cause-specific":
         make_fit, etype, in_r = FITS[name]
-        for size, runs in (3000, 20), (30_000, 1 if etype else 10):
+        for size, runs in (3000, 10 if etype else 40), (30_000, 1 if etype else 15):
             data = cohort(size)
             fit, setup = make_fit(data), f"fit <- {in_r}"
             work = partial(fit.risk, data, times=[1], etype=etype)

@@ -61,7 +61,7 @@ single_event_curves <- function(fit, model, newdata, id, options) {
   is_incomplete <- !stats::complete.cases(plain, rows$stratum)
   refuse_rows(is_incomplete, "The new data has missing values.")
   if (is_path) plain <- in_time_order(plain)
-  curves <- run_survfit(plain_cox(fit, own), plain, options)
+  curves <- plain_survfit(plain_cox(fit, own), plain, options)
   if (!is.null(curves$std.err) && has_sampling_weights(fit)) {
     curves <- with_sampling_errors(curves, fit, own, plain, options)
   }
@@ -123,6 +123,21 @@ plain_cox <- function(fit, own, variance = coefficient_variance(fit)) {
   ))
 }
 
+# survfit() spends most of its time writing each time as a name, which is far quicker for an
+# integer. Only the times' order matters to it, except along a path.
+plain_survfit <- function(fit, newdata, options) {
+  if (!is.null(options$id)) {
+    return(run_survfit(fit, newdata, options))
+  }
+  y <- unclass(fit$y)
+  times <- sort(unique(c(y[, -ncol(y)])), method = "radix")
+  ranks <- c(match(y[, -ncol(y)], times), as.integer(y[, ncol(y)]))
+  fit$y <- `attributes<-`(ranks, attributes(fit$y))
+  curves <- run_survfit(fit, newdata, options)
+  curves$time <- times[curves$time]
+  curves
+}
+
 plain_rows <- function(rows, with_strata) {
   x <- unname(cbind(rows$x, rows$offset + rows$frailty))
   plain <- as_frame(list(x), "x", nrow(x))
@@ -163,7 +178,9 @@ with_sampling_errors <- function(curves, fit, own, plain, options) {
   if (identical(options$stype, 1)) {
     option_error("With sampling weights, stype=1 has no standard errors. Pass se_fit=False.")
   }
-  baseline_variance <- function(own) run_survfit(plain_cox(fit, own, 0), plain, options)$std.err^2
+  baseline_variance <- function(own) {
+    plain_survfit(plain_cox(fit, own, 0), plain, options)$std.err^2
+  }
   squared <- own
   squared$weights <- own$weights^2
   squared$offset <- own$offset - log(own$weights)
