@@ -85,7 +85,8 @@ class CoxFit(Fit):
             A table with the model's covariates. By default, the rows that were fitted.
         type
             "lp" (the linear predictor), "risk" (its exponential), "terms", "expected" or
-            "survival". The last two are at each row's own time; `survival()` takes other times.
+            "survival". The last two are at each row's own time; `survival()` takes other times,
+            and `risk()` gives the probability of an event.
         se_fit
             Whether to give standard errors too, in a frame with `fit` and `se_fit`.
         reference

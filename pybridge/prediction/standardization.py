@@ -142,8 +142,8 @@ class StandardizedCurves(ModelResult):
             "Standardised curves",
             tables=tables,
             notes=[
-                f"Each estimate is the model's mean prediction for its rows, were {self.variable} "
-                "the same in all. Standard errors include the sampling of the covariates."
+                "Each estimate is the mean of the rows' predictions, with every row given that "
+                "level. Standard errors include the sampling of the covariates."
             ],
             plots=[Plot(caption, self.plot)],
             exports={"estimates": Table(self.tidy), "contrasts": Table(contrasts)},
@@ -167,10 +167,10 @@ class StandardizedCurves(ModelResult):
     def _headlines(self) -> list[str]:
         last = self.contrasts.query("contrast == 'difference' and time == time.max()")
         return [
-            f"At time {paper_text('time', row['time'])}, the adjusted {self.measure} with "
-            f"{self.variable} = {row['level']} differs from that with {self.reference} by "
-            f"{row['estimate']:.3f} ({percent(self.conf_level)} CI {row['conf_low']:.3f} to "
-            f"{row['conf_high']:.3f})."
+            f"Difference in adjusted {self.measure} at time {paper_text('time', row['time'])}, "
+            f"{self.variable} = {row['level']} minus {self.variable} = {self.reference} "
+            f"({percent(self.conf_level)} CI): "
+            f"{paper_text('number', row['estimate'], row['conf_low'], row['conf_high'])}."
             for row in last.to_dict("records")
         ]
 
@@ -296,7 +296,7 @@ def _level_values(fit: Fit, variable: str, levels: Sequence[Any] | None) -> pd.D
         else:
             known = observed.tolist()
             observed = observed.iloc[[_position(level, known, "The level") for level in levels]]
-    return observed.drop_duplicates().to_frame().reset_index(drop=True)
+    return pd.DataFrame({variable: observed.drop_duplicates().reset_index(drop=True)})
 
 
 def _position(level: Any, levels: Sequence[Any], name: str) -> int:

@@ -183,3 +183,17 @@ def test_a_risk_is_unknown_past_its_strata_and_refused_past_them_all(data):
 def test_what_has_no_risk_is_refused(data, formula, options, asked, message):
     with pytest.raises(pb.OptionError, match=message):
         pb.coxph(formula, data, **options).risk(NEW, times=TIMES, **asked)
+
+
+def test_matched_sets_have_no_risk(data):
+    fit = pb.clogit("status > 0 ~ x + strata(id %/% 4)", data, method="efron")
+    for ask in partial(fit.risk, times=[1]), partial(pb.standardize, fit, "x", levels=[0]):
+        with pytest.raises(pb.OptionError, match="conditional logistic"):
+            ask()
+
+
+def test_a_time_has_one_risk_whatever_others_are_asked(data):
+    fit = pb.coxph(CAUSES + "arm + x", data, id="id")
+    many = fit.risk(NEW, times=np.arange(60, 0, -1) / 4, etype=2, se_fit=True)
+    one = fit.risk(NEW, times=[2], etype=2, se_fit=True)
+    assert_allclose(many.xs(2, axis=1, level="time"), one)

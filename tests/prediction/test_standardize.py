@@ -64,7 +64,7 @@ def test_the_plot_draws_the_tables_numbers(fit):
 def test_a_report_holds_the_tables_and_the_curves(fit, tmp_path):
     pb.write_report([pb.standardize(fit, "arm")], tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    for text in "Differences against arm = a", "pointwise intervals", "differs from that with a":
+    for text in "Differences against arm = a", "pointwise intervals", "arm = b minus arm = a":
         assert text in page
 
 

@@ -13,6 +13,12 @@
 
 hazards_of <- function(fit, model, etype, with_errors) {
   refuse_tt(fit, "survival curves")
+  outcome <- fit$terms[[2]]
+  if (is_call_to(outcome, "Surv") && is_call_to(outcome[[2]], "rep")) { # as clogit() writes it
+    option_error(
+      "A conditional logistic model has no survival curves. Use predict() for odds ratios."
+    )
+  }
   if (with_errors && !is.null(fit$frail)) {
     option_error(
       "survival does not give the covariance of a sparse frailty with the rest of the fit, so ",
@@ -214,5 +220,5 @@ for_each_stratum <- function(hazards, rows, use) {
 # Positions 1 to `count`, in pieces small enough for a matrix of that `width`.
 in_pieces <- function(count, width, cells = 2e5) {
   size <- max(1, cells %/% max(1, width))
-  lapply(seq(1, count, by = size), function(first) first:min(first + size - 1, count))
+  lapply(seq_len(ceiling(count / size)), function(k) ((k - 1) * size + 1):min(k * size, count))
 }

@@ -64,10 +64,12 @@ stepped_risks <- function(hazards, rows, times, se_fit) {
   risks <- if (length(hazards$causes) > 1) competing_risks else single_event_risks
   for_each_stratum(hazards, rows, function(group) {
     known <- which(times <= group$end)
-    if (length(known)) {
-      found <- risks(hazards, group, times[known], se_fit)
-      cumhaz[group$at, known] <<- found$cumhaz
-      if (se_fit) variance[group$at, known] <<- found$variance
+    # Robust errors take a column for each time from every row of the fit, so times go in pieces.
+    for (piece in in_pieces(length(known), 1, if (se_fit) 50 else 500)) {
+      j <- known[piece]
+      found <- risks(hazards, group, times[j], se_fit)
+      cumhaz[group$at, j] <<- found$cumhaz
+      if (se_fit) variance[group$at, j] <<- found$variance
     }
   })
   list(cumhaz = cumhaz, variance = variance, end = hazards$end, is_late = times > hazards$end)
