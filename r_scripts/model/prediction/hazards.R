@@ -97,6 +97,7 @@ stratum_numbers <- function(rows, factors = if (!is.null(rows$stratum)) list(row
 
 # The event that each transition leads to.
 competing_events <- function(fit, etype) {
+  refuse_if_unmended("multi_state_curves")
   ends <- matrix(as.integer(unlist(strsplit(colnames(fit$cmap), ":"))), 2)
   if (sum(rowSums(fit$transitions) > 0) > 1 || any(ends[2, ] %in% ends[1, ])) {
     option_error(
