@@ -48,6 +48,9 @@ def report(
     """
     with collection_paused():
         from pybridge.report import write_report  # now, while R is starting
+
+        if verify is not False:
+            import scipy.stats  # noqa: F401  # most of what the other libraries import
     atexit.register(gc.freeze)  # or Python would search all those libraries for garbage as it exits
     fit = fit_chosen(source, **options)
     if isinstance(fit, pybridge.Curves):

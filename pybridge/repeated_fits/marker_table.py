@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pybridge.bridge import as_pandas, column_names
+from pybridge.bridge import as_pandas, column_names, wire
 from pybridge.bridge.frames import is_frame
 from pybridge.bridge.to_r import column_to_r
 from pybridge.errors import DataError, OptionError
@@ -62,7 +62,9 @@ class Block:
             try:
                 if has_doubts:
                     refuse_doubts(rest[[name]], partial(eq, name))
-                others[str(name)] = column_to_r(column, str(name))
+                sent = column_to_r(column, str(name))
+                wire.write(sent)  # which refuses text that R cannot hold
+                others[str(name)] = sent
             except DataError as error:
                 refused[str(name)] = str(error)
         matrix = numbers.to_numpy(float, na_value=np.nan)

@@ -109,6 +109,7 @@ class MarkerFits(ModelResult):
                 .rename(columns={"estimate": "hazard_ratio"})
                 .reset_index(drop=True),
                 "The smallest p-values" if len(tidy) > MOST_SHOWN else "",
+                caption=f"The markers in order of p, up to {MOST_SHOWN}.",
                 columns={
                     "hazard_ratio": with_interval("Hazard ratio", conf_level, "ratio"),
                     "warning": Column(kind="footnote"),
@@ -257,6 +258,6 @@ def _troubles(table: pd.DataFrame) -> list[str]:
         if len(found := table[table[kind] != ""]):
             troubles.append(
                 f"{counted(found['column'].nunique(), 'marker')} {what}; the `{kind}` column says "
-                f"why. The first is {found['column'].iloc[0]}: {found[kind].iloc[0]}"
+                f"why. The first is {found['column'].iloc[0]!r}: {found[kind].iloc[0]}"
             )
     return troubles

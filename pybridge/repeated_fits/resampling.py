@@ -23,6 +23,8 @@ from pybridge.results.table import with_interval
 
 INTERVALS = ("percentile", "wald")
 REPLICATES_IN_BATCH = 50
+# Past this share of failures, the replicates that are left cannot show a term's tails.
+MOST_FAILED = 0.05
 
 
 class _Units(NamedTuple):
@@ -35,6 +37,7 @@ class _Units(NamedTuple):
 class _Batch(NamedTuple):
     estimates: Floats
     failures: tuple[str, ...]
+    blamed: NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +50,8 @@ class Bootstrap(ModelResult):
     """A row of coefficients for each replicate, which is NaN if it failed."""
     failures: pd.DataFrame
     """The number of each `replicate` that failed, and its `failure`."""
+    unsupported: tuple[str, ...]
+    """The terms that rest on too few rows to be resampled. They get no error or interval."""
     _units: _Units
 
     @property
@@ -57,7 +62,7 @@ class Bootstrap(ModelResult):
     @property
     def vcov(self) -> pd.DataFrame:
         """The covariance of the replicates."""
-        return self.replicates.cov()
+        return self._usable().cov()
 
     @strict_arguments
     def tidy(
@@ -86,7 +91,7 @@ class Bootstrap(ModelResult):
         """
         check_choice("interval", interval, INTERVALS)
         estimates = self.fit.estimates
-        fitted = np.delete(self.replicates.to_numpy(), self.failures["replicate"], axis=0)
+        fitted = self._usable().to_numpy()
         errors = fitted.std(axis=0, ddof=1)
         table = wald_table(estimates.terms, estimates.values, errors, exponentiate, conf_level)
         if interval == "percentile":
@@ -142,7 +147,8 @@ class Bootstrap(ModelResult):
         }
         effects = effect_terms(tuple(self.fit.coef.index))
         kinds = ["" if term in effects else "nuisance" for term in estimates.terms]
-        tables = {"coefficients": Table(frame, columns=columns, row_kinds=kinds)}
+        caption = "The coefficients, with bootstrap errors and percentile intervals."
+        tables = {"coefficients": Table(frame, caption=caption, columns=columns, row_kinds=kinds)}
         if len(self.failures):
             reasons = self.failures["failure"].value_counts().rename("replicates").reset_index()
             tables["failures"] = Table(reasons, "Replicates that failed")
@@ -154,6 +160,11 @@ class Bootstrap(ModelResult):
         return self._view(
             "Bootstrap", tables=tables, exports=exports, labels=self.fit.specification.labels
         )
+
+    def _usable(self) -> pd.DataFrame:
+        fitted = self.replicates.drop(index=self.failures["replicate"])
+        fitted.loc[:, fitted.columns.isin(self.unsupported)] = np.nan
+        return fitted
 
     def _subset(self) -> str | None:
         return self.fit.options.get("subset")
@@ -235,16 +246,29 @@ def bootstrap(
     table = pd.DataFrame(values, columns=pd.Index(terms, name="term")).rename_axis("replicate")
     reasons = pd.Series([reason for batch in batches for reason in batch.failures], name="failure")
     failures = reasons[reasons != ""].rename_axis("replicate").reset_index()
-    warnings = (*fit.warnings, *_warn_of_failures(failures["failure"], replicates))
+    blamed = np.sum([batch.blamed for batch in batches], axis=0)
+    unsupported = _unsupported(fit, table, len(failures), blamed)
+    warnings = (*fit.warnings, *_warn_of_failures(failures["failure"], replicates, unsupported))
     rows = fit.rows.with_notes(_assumptions(fit, units))
-    return Bootstrap(fit.formula, rows, warnings, versions(), fit, seed, table, failures, units)
+    return Bootstrap(
+        fit.formula, rows, warnings, versions(), fit, seed, table, failures, unsupported, units
+    )
 
 
 def _refit(plan: RObject, terms: tuple[str, ...], draws: NDArray[np.int32]) -> _Batch:
     return parsed(_Batch, call("repeated_fits$bootstrap_estimates", plan, draws, terms))
 
 
-def _warn_of_failures(reasons: "pd.Series[str]", replicates: int) -> list[str]:
+def _unsupported(fit: Fit, table: pd.DataFrame, failed: int, blamed: Any) -> tuple[str, ...]:
+    most = MOST_FAILED * len(table)
+    # A rare reference level shrinks the spread of all its factor's terms, but fails only the last.
+    is_shrunk = table.std().to_numpy() < fit.estimates.std_errors / 2
+    return tuple(table.columns[(blamed > most) | (is_shrunk & (failed > most))])
+
+
+def _warn_of_failures(
+    reasons: "pd.Series[str]", replicates: int, unsupported: tuple[str, ...]
+) -> list[str]:
     if reasons.empty:
         return []
     failed = f"{len(reasons):,} of {replicates:,} replicates failed"
@@ -252,6 +276,8 @@ def _warn_of_failures(reasons: "pd.Series[str]", replicates: int) -> list[str]:
     if replicates - len(reasons) < 2:
         raise FitError(f"{failed}, so there is no spread to measure. {commonest}")
     message = f"{failed} and are left out, which may make the intervals too narrow. {commonest}"
+    if unsupported:
+        message += f" Too few rows bear on {', '.join(unsupported)} to give an error or interval."
     warn(message, RWarning)
     return [message]
 

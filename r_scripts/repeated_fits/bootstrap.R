@@ -56,12 +56,15 @@ describe_bootstrap <- function(plan) {
 }
 
 # A row of `estimates` for each column of `draws`, and its `failure`, which is empty for most.
+# `blamed` counts the failures that each term caused.
 bootstrap_estimates <- function(plan, draws, terms) {
   outcomes <- each_resample(draws, function(one) parameters_of(plan$fit_to(one)))
-  failures <- vapply(outcomes, replicate_failure, "", plan$whole, terms)
+  failures <- lapply(outcomes, replicate_failure, plan$whole, terms)
+  blamed <- tabulate(as.integer(unlist(lapply(failures, attr, "terms"))), length(terms))
+  failures <- unlist(failures)
   estimates <- matrix(NA_real_, length(outcomes), length(terms))
   for (i in which(failures == "")) estimates[i, ] <- outcomes[[i]]$value$estimates
-  list(estimates = estimates, failures = failures)
+  list(estimates = estimates, failures = failures, blamed = blamed)
 }
 
 replicate_failure <- function(outcome, whole, terms) {
@@ -79,12 +82,16 @@ replicate_failure <- function(outcome, whole, terms) {
   is_lost <- is_estimable & !is.finite(found$estimates)
   is_unbounded <- is_estimable & !(found$variances <= inflation * whole$variances) %in% TRUE
   if (any(is_lost)) {
-    paste0(toString(terms[is_lost]), " cannot be estimated, as when a level is not drawn.")
+    blaming(terms, is_lost, "%s cannot be estimated, as when a level is not drawn.")
   } else if (any(is_unbounded)) {
-    paste0("The estimate of ", toString(terms[is_unbounded]), " is not finite.")
+    blaming(terms, is_unbounded, "The estimate of %s is not finite.")
   } else if (any(grepl("did not converge", outcome$warnings, fixed = TRUE))) {
     "The fit did not converge."
   } else {
     ""
   }
+}
+
+blaming <- function(terms, is_cause, sentence) {
+  structure(sprintf(sentence, toString(terms[is_cause])), terms = which(is_cause))
 }

@@ -117,7 +117,11 @@ def test_a_replicate_without_a_level_fails_with_its_reason(function, rare):
     lacking = [number for number in range(20) if 0 not in boot.resample(number)]
     assert boot.failures["replicate"].tolist() == lacking
     assert boot.replicates.isna().any(axis=1).sum() == len(lacking)
-    assert boot.tidy()["std_error"].notna().all()
+    # The replicates that are left all hold that one row, so they cannot show its uncertainty.
+    table = boot.tidy().set_index("term")
+    blank = ["groupz"] if rare == "z" else ["groupm", "groupn"]
+    assert table.loc[blank, ["std_error", "conf_low", "p_value"]].isna().all(axis=None)
+    assert table.loc[["age", *["groupn"] * (rare == "z")], "conf_low"].notna().all()
 
 
 def test_a_replicate_with_an_infinite_estimate_fails():

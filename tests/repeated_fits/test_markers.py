@@ -65,6 +65,7 @@ def markers_of(data):
         "infinite": draw().mask(data.index == 9, np.inf),
         "no_events": draw().mask(data.status),
         "separates": (~data.status & (data.time > 25)).astype(int),
+        "nul": letters + "\0",
         "mixed": pd.Series([1.5, "low"] * (n // 2)),
     }
     return pd.DataFrame(columns)
@@ -121,7 +122,7 @@ def test_the_table_equals_a_loop_in_r_and_only_fitted_markers_count_as_tests(lun
         reformulate(c("age", "strata(sex)", name), "Surv(time, status)"), lung)))[name, ])"""
     wanted = {"estimate": "found[1, ]", "std_error": "found[3, ]", "p_value": "found[5, ]"}
     in_r = run_r(wanted | {"p_adjusted": "p.adjust(found[5, ], 'BH')"}, loop)
-    with pytest.warns(pb.RWarning, match="1 marker could not be fitted.*one: It is constant"):
+    with pytest.warns(pb.RWarning, match="1 marker could not be fitted.*'one': It is constant"):
         fits = pb.coxph_each(Y + "age + strata(sex)", lung.assign(one=1), [*names, "one"])
     for column, expected in in_r.items():
         assert_same(fits.tidy()[column][:4], expected)
