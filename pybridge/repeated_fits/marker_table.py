@@ -63,7 +63,7 @@ class Block:
                 if has_doubts:
                     refuse_doubts(rest[[name]], partial(eq, name))
                 sent = column_to_r(column, str(name))
-                wire.write(sent)  # which refuses text that R cannot hold
+                wire.write(wire.Call("list", sent))  # which refuses text that R cannot hold
                 others[str(name)] = sent
             except DataError as error:
                 refused[str(name)] = str(error)
@@ -72,7 +72,7 @@ class Block:
 
     def _frame(self) -> pd.DataFrame:
         if isinstance(self.table, pd.DataFrame):
-            frame = self.table.iloc[:, list(self.positions)].set_axis(self.names, axis=1)
+            frame = self.table.iloc[:, list(self.positions)].set_axis(list(self.names), axis=1)
         else:  # a Polars or Arrow table, or a mapping
             named = self.table.select(self.names) if hasattr(self.table, "select") else self.table
             frame = as_pandas(named, list(self.names))[list(self.names)]

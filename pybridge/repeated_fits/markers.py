@@ -238,9 +238,9 @@ def _fit_block(plan: RObject, block: Block, count: int) -> list[pd.DataFrame]:
     sent = Call("as.character", names), numbers, Call("list", *others)
     parts = [call("repeated_fits$fit_markers", plan, *sent)] if names else []
     if refused:
-        blank = {"term": "", "estimate": np.nan, "std_error": np.nan, "warning": ""}
+        unknown = dict.fromkeys(["estimate", "std_error", "n", "n_events"], np.nan)
         reasons = pd.DataFrame({"column": list(refused), "failure": list(refused.values())})
-        parts.append(reasons.assign(**blank, n=np.nan, n_events=np.nan))
+        parts.append(reasons.assign(term="", warning="", **unknown))
     return parts
 
 

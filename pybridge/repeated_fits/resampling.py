@@ -102,9 +102,9 @@ class Bootstrap(ModelResult):
         return table.assign(bias=fitted.mean(axis=0) - estimates.values)
 
     def glance(self) -> pd.DataFrame:
-        drawn = {"unit": self.unit, "n_units": len(self._units.sizes), "seed": self.seed}
+        drawn = {"n_units": len(self._units.sizes), "seed": self.seed}
         counts = {"n_replicates": len(self.replicates), "n_failed": len(self.failures)}
-        return super().glance().assign(**drawn, **counts)
+        return super().glance().assign(unit=self.unit, **drawn, **counts)
 
     @strict_arguments
     def resample(self, replicate: int = 0) -> NDArray[np.int64]:
@@ -162,7 +162,7 @@ class Bootstrap(ModelResult):
         )
 
     def _usable(self) -> pd.DataFrame:
-        fitted = self.replicates.drop(index=self.failures["replicate"])
+        fitted = self.replicates.drop(index=self.failures["replicate"].tolist())
         fitted.loc[:, fitted.columns.isin(self.unsupported)] = np.nan
         return fitted
 

@@ -3,7 +3,8 @@
 # The design as it is for a marker that has every row, and with its near ties `unmended`; or NULL.
 marker_design <- function(model, options) {
   design <- loop_design(model, options)
-  if (is.null(design) || has_shared_variable(model) || isFALSE(options$robust)) {
+  carries_forward <- is_call_to(model$given[[2]], "Surv2") # which fills in a missing marker
+  if (is.null(design) || has_shared_variable(model) || isFALSE(options$robust) || carries_forward) {
     return(NULL)
   }
   design$always_robust <- isTRUE(options$robust) || has_special(model, "cluster") ||

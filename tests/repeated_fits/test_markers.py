@@ -87,6 +87,8 @@ MODELS = {
     "near ties": ("Surv(near, status) ~ age", {}),
     "fractions": (Y + "age", {"weights": "share"}),
     "id": (Y + "age", {"id": "family"}),
+    "entry, fractions": ("Surv(entry, time, status) ~ age", {"weights": "share"}),
+    "id, fractions": (Y + "age", {"id": "ward", "weights": "share"}),
     "exact": (Y + "age", {"ties": "exact"}),
     "frailty": (Y + "frailty(ward, theta = 0.2) + age", {}),
 }
@@ -139,6 +141,17 @@ def test_every_kind_of_marker_table_gives_the_same_numbers(lung):
         assert pb.coxph_each(Y + "age", lung, table).tidy()[NUMBERS].equals(expected)
     in_polars = pb.coxph_each(Y + "age", pl.from_pandas(lung), markers.columns)
     assert in_polars.tidy()[NUMBERS].equals(expected)
+
+
+def test_on_a_timeline_a_missing_marker_has_its_last_value(lung):
+    start = lung.assign(id=lung.index, day=0, status=0)
+    later = start.assign(**{"meal.cal": np.nan})
+    ends = later.assign(day=lung["time"], status=lung["status"] - 1)
+    visits = pd.concat([start, later.assign(day=4), ends], ignore_index=True)
+    row = pb.coxph_each("Surv2(day, status) ~ age", visits, "meal.cal", id="id").tidy()
+    assert row["estimate"].item() == pytest.approx(
+        pb.coxph(Y + "age + meal.cal", lung).coef["meal.cal"]
+    )
 
 
 def test_a_marker_that_is_in_the_formula_has_its_coefficient_there(lung):
