@@ -14,6 +14,7 @@ from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.models.fit import Fit, FitReply
 from pybridge.models.fitting import build_fit
 from pybridge.models.levels import level_text
+from pybridge.models.log_rank import check_one_row_in_each_group
 from pybridge.models.per_row import PerRow, for_input_rows, labelled, with_standard_errors
 from pybridge.models.specification import specify
 from pybridge.results.numerals import counted
@@ -188,4 +189,5 @@ def crr(formula: str, data: Any, *, etype: object = None, subset: str | None = N
     found, warnings = evaluate(Call("trials$describe_crr", whole, model), index)
     options = {"etype": event} | ({} if subset is None else {"subset": subset})
     fit = build_fit(FineGrayFit, specification, whole, found, index, warnings, options)
+    check_one_row_in_each_group(data, specification, fit.rows)
     return replace(fit, n_competing=int(found["competing"].item()))

@@ -3,6 +3,7 @@
 # The model with its `rows`. Its outcome becomes the event of interest, which counts then mean.
 crr_model <- function(model, etype) {
   check_one_row_each(model, "crr()")
+  check_blank_flags(model)
   if (is.null(attr(model$y, "states"))) {
     option_error(
       "crr() needs competing events: a categorical status of three or more levels, with censoring ",

@@ -197,3 +197,10 @@ def test_a_time_has_one_risk_whatever_others_are_asked(data):
     many = fit.risk(NEW, times=np.arange(60, 0, -1) / 4, etype=2, se_fit=True)
     one = fit.risk(NEW, times=[2], etype=2, se_fit=True)
     assert_allclose(many.xs(2, axis=1, level="time"), one)
+
+
+@pytest.mark.parametrize("terms", ["arm", "arm + ns(x, 2)"])
+def test_fine_gray_counts_no_subject_twice(data, terms):
+    twice = pd.concat([data, data]).rename(columns={"id": "USUBJID"})
+    with pytest.raises(pb.DataError, match="USUBJID has several rows"):
+        pb.crr(CAUSES + terms, twice, etype=1)
