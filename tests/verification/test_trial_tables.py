@@ -116,6 +116,15 @@ def test_every_number_of_a_table_counts(name, text):
             assert not pb.verify(result(name), table(wrong)).passed, wrong
 
 
+def test_a_contrasts_chi_square_is_not_taken_for_the_test_of_all_arms():
+    row = result("days").tidy().query("quantity == 'rmst_difference'").iloc[0]
+    theirs = pd.DataFrame(
+        {"Test": ["RMST difference"], "ChiSq": (row.estimate / row.std_error) ** 2}
+    )
+    assert pb.verify(result("days"), theirs).passed
+    assert not pb.verify(result("days"), theirs.assign(ChiSq=10.9)).passed
+
+
 def test_the_alpha_of_sas_incidences_sets_the_level_of_their_limits():
     pbc = pb.datasets.survival("pbc")
     tidy = pb.compare_arms(PBC, pbc, times=[1000], etype=2, conf_level=0.9).tidy()

@@ -18,6 +18,7 @@ from pybridge.verification.tables.headings import role_of
 
 from .reading import TrialTable
 from .values import TrialOutcome, TrialReference
+from .wording import quantity_of
 
 
 def compare_trial_table(
@@ -61,4 +62,7 @@ def _is_of_curves(text: pd.DataFrame) -> bool:
 def _is_of_all_arms(text: pd.DataFrame) -> bool:
     """Whether it is SAS's table of tests of equality, which names no arm."""
     roles = set(map(role_of, text.columns))
+    named = [quantity_of(cell)[0] or "" for cell in text.to_numpy().flat]
+    if any(name.endswith(("difference", "ratio")) for name in named):
+        return False
     return "chisq" in roles and roles <= {"quantity", "chisq", "df", "p_value"}
