@@ -39,6 +39,8 @@ def rows(lung):
         ("Surv(entry, time, status) ~ ill + ns(age, 2) + strata(ph.ecog)", {"weights": "sex"}),
         ("Surv(entry, time, status) ~ ill + meal.cal + offset(age / 50)", {}),
         ("Surv(years, status) ~ age + ill", {"cluster": "inst"}),
+        ("Surv(years, cause) ~ age + ill", {"id": "id"}),
+        (Y + "age + ill + strata(inst)", {"ties": "exact"}),
     ],
 )
 def test_a_cox_object_is_that_of_coxph_to_the_last_digit(rows, formula, options):
@@ -64,6 +66,7 @@ def test_a_parametric_object_is_that_of_survreg(rows, terms, options):
     ("formula", "options"),
     [
         ("Surv(years, status) ~ sex + ph.ecog", {}),
+        (Y + "factor(ph.ecog)", {"subset": "ph.ecog %in% c(0, 2, 3)"}),
         ("Surv(entry, time, status) ~ ph.ecog", {"stype": 2, "subset": "age > 55"}),
         ("Surv(entry, time, status) ~ sex", {"id": "id", "weights": "ph.karno", "entry": True}),
         ("Surv(years, cause) ~ sex", {"cluster": "inst"}),

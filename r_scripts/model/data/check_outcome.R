@@ -49,7 +49,7 @@ time_values <- function(expression, model) {
 check_follow_up <- function(times, model) {
   chosen <- model$chosen
   for (time in times) {
-    if (!any(is.infinite(time))) next
+    if (is.finite(sum(time, na.rm = TRUE))) next
     refuse_rows(is.infinite(time) & chosen, "Follow-up is infinite. Censor at the last contact.")
   }
   check_time_unit(times[[length(times)]], model)

@@ -104,7 +104,7 @@ check_values <- function(model) {
   }
   for (name in if (model$rules$terms != "carried") names(model$frame)[-1]) {
     values <- .subset2(model$frame, name)
-    if (is.double(values) && any(is.infinite(values))) {
+    if (is.double(values) && !is.finite(sum(unclass(values), na.rm = TRUE))) {
       infinite <- rowSums(is.infinite(as.matrix(values))) > 0
       refuse_rows(infinite & model$keep, name, " is infinite. Correct or leave out these rows.")
     }
@@ -150,7 +150,18 @@ curve_groups <- function(model) {
   terms <- attr(model$frame, "terms")
   variables <- names(model$frame)[seq_len(length(attr(terms, "variables")) - 1)][-1]
   variables <- setdiff(variables, special_variables(model, "cluster"))
-  if (length(variables)) quick_strata(kept(model, model$frame[variables]))
+  if (length(variables)) groups_of(kept(model, model$frame[variables]))
+}
+
+# strata() of the columns of `frame`. A single factor needs only its used levels labelled.
+groups_of <- function(frame) {
+  values <- .subset2(frame, 1)
+  if (length(frame) > 1 || !is.factor(values)) {
+    return(quick_strata(frame))
+  }
+  is_used <- tabulate(values, nlevels(values)) > 0
+  each <- as_factor(replace(seq_along(is_used), !is_used, NA), levels(values), FALSE)
+  survival::strata(stats::setNames(list(each), names(frame)))[values]
 }
 
 # The call that an R user would type. It needs only `data`.

@@ -12,8 +12,7 @@ with_stand_ins <- function(fun, ...) {
 # For the test of which columns hold only 0 and 1. The first rows rule out nearly every other.
 test_columns <- function(x, margin, holds) {
   first <- seq_len(min(nrow(x), 20))
-  column <- function(j) x[seq.int((j - 1) * nrow(x) + 1, length.out = nrow(x))] # without row names
-  vapply(seq_len(ncol(x)), function(j) holds(x[first, j]) && holds(column(j)), NA)
+  vapply(seq_len(ncol(x)), function(j) holds(x[first, j]) && holds(unname(x[, j])), NA)
 }
 
 # For btree(), which recurses: the nodes of a complete binary tree, from left to right.
@@ -88,7 +87,7 @@ quick_turnbull <- function(...) {
 }
 
 quick_survfit <- with_stand_ins(
-  utils::getS3method("survfit", "formula"),
+  survival:::survfit.formula,
   model.response = bare_column, model.extract = bare_column, aeqSurv = with_ties_mended,
   strata = quick_strata, survcheck2 = quick_survcheck2, survfitKM = quick_kaplan_meier,
   survfitAJ = with_stand_ins(survival:::survfitAJ, survcheck2 = quick_survcheck2),
