@@ -48,6 +48,10 @@ def bent(x, group):
     return x / 4 + x**2 / 5
 
 
+def wavy(x, group):
+    return np.sin(2 * x) / 3
+
+
 def bent_in_one_group(x, group):
     return x / 4 + group * x**2 / 5
 
@@ -80,6 +84,7 @@ EFFECTS = {
     "Cox, pspline, frailty": (
         cox("pspline(x) + pspline(z) + frailty(id, theta = 0.5)"), "frailty", bent, 1,
     ),
+    "Cox, pspline, wavy": (cox("pspline(x) + pspline(z)"), "plain", wavy, 1),
 }  # fmt: skip
 POOLS = {
     "Pooled Cox": (cox("x + z"), 1),
