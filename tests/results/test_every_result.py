@@ -55,6 +55,14 @@ EXAMPLES = {
     "PHTest": lambda: pb.cox_zph(example("CoxFit")),
     "PersonYears": lambda: pb.pyears(Y + "arm", rows()),
     "FollowUpCheck": lambda: pb.survcheck("Surv(0 * time, time, status) ~ 1", rows(), id="inst"),
+    "Validation": lambda: pb.validate(
+        [pb.coxph(Y + x, rows()) for x in ("arm", "arm + wt.loss")], times=[365], replicates=2
+    ),
+    "StandardizedCurves": lambda: pb.standardize(example("SurvregFit"), "arm", times=[100]),
+    "EffectCurve": lambda: pb.effect(pb.coxph(Y + "ns(wt.loss, 2) * arm", rows()), "wt.loss"),
+    "PooledFit": lambda: pb.pool(pb.coxph(Y + "wt.loss + arm", rows().fillna(x)) for x in (0, 9)),
+    "MarkerFits": lambda: pb.coxph_each(Y + "age", rows(), ["wt.loss", "arm"]),
+    "Bootstrap": lambda: pb.bootstrap(example("CoxFit"), 5),
     "Outliers": lambda: pb.outliers(example("CoxFit")),
     "ForwardSearch": lambda: pb.forward_search(example("CoxFit"), 0.9),
     "Envelopes": lambda: example("ForwardSearch").envelopes(4, progress=False),
