@@ -56,7 +56,7 @@ uno_concordance <- function(ranks, rows) {
   y <- Surv(
     c(0 * place, event - 0.5, shift + place[competing], shift + event - 0.5),
     c(place - rows$is_case / 2, event, rep(2 * shift, length(competing)), shift + event),
-    part %% 2 == 0
+    part == 2 | part == 4
   )
   weight <- rows$weight[row] * rows$inflation[row]^c(0, 2, 1, 1)[part]
   concordance_statistic(y, ranks$rank[row], weight, cluster = row)

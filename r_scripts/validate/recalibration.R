@@ -6,7 +6,7 @@
 # Cox's model with Efron's ties, on follow-up to the horizon. It also gives its own `variance`.
 cox_recalibration <- function(x, rows) {
   place <- time_places(rows)
-  fit <- unless_warned(survival::coxph.fit(
+  fit <- unless_unconverged(survival::coxph.fit(
     x, cbind(place, rows$is_case), NULL, NULL, NULL, survival::coxph.control(), rows$weight,
     "efron", NULL, resid = FALSE
   ))
@@ -60,29 +60,38 @@ efron_steps <- function(place, relative_risk, rows) {
 # A binomial model of the outcome at the horizon, which assumes nothing about earlier times.
 binomial_recalibration <- function(x, rows) {
   x <- cbind(1, x)
-  used <- !rows$is_lost
-  fit <- unless_warned(stats::glm.fit(
-    x[used, , drop = FALSE], rows$is_case[used], rows$known[used] / mean(rows$known[used]),
-    start = c(cloglog(observed_risk(rows)$estimate), numeric(ncol(x) - 1)),
-    family = stats::quasibinomial("cloglog"), control = list(epsilon = 1e-11, maxit = 50)
-  ))
-  if (is.null(fit) || anyNA(fit$coefficients)) {
-    return(NULL)
+  at <- binomial_likelihood(c(cloglog(observed_risk(rows)$estimate), numeric(ncol(x) - 1)), x, rows)
+  # Newton's method is several times faster than glm.fit(). If the risks separate cases from
+  # controls, the estimates run off, and it ends without converging.
+  for (iteration in 1:30) {
+    if (!all(is.finite(at$information)) || rcond(at$information) < 1e-12) break
+    step <- c(solve(at$information, crossprod(x, at$score)))
+    if (max(abs(step)) < 1e-8) {
+      return(list(estimate = at$estimate + step, influence = function() {
+        apply((x * at$score) %*% solve(at$information), 2, with_censoring_influence, rows)
+      }))
+    }
+    lowest <- at$loglik * (1 + 1e-10)
+    from <- at$estimate
+    for (halvings in 0:30) {
+      at <- binomial_likelihood(from + step / 2^halvings, x, rows)
+      if (isTRUE(at$loglik >= lowest)) break
+    }
   }
-  cumhaz <- exp(pmin(pmax(c(x %*% fit$coefficients), -100), 100))
-  of_case <- cumhaz / expm1(cumhaz)
-  score <- ifelse(rows$is_case, of_case, -cumhaz)
-  curvature <- ifelse(rows$is_case, of_case * (of_case + cumhaz - 1), cumhaz)
-  information <- crossprod(x, x * (rows$known * curvature))
-  # Where the risks separate cases from controls, the estimates run off and the likelihood is flat.
-  if (rcond(information) < 1e-10 || information[1] < 1e-6 * mean(rows$weight)) {
-    return(NULL)
-  }
-  list(estimate = unname(fit$coefficients), influence = function() {
-    apply((x * (rows$known * score)) %*% solve(information), 2, with_censoring_influence, rows)
-  })
 }
 
-unless_warned <- function(fit) tryCatch(fit, warning = function(condition) NULL)
+binomial_likelihood <- function(estimate, x, rows) {
+  cumhaz <- exp(c(x %*% estimate))
+  loglik <- score <- curvature <- -cumhaz
+  cases <- which(rows$is_case)
+  own <- cumhaz[cases]
+  loglik[cases] <- log(-expm1(-own))
+  score[cases] <- own / expm1(own)
+  curvature[cases] <- score[cases] * (1 - score[cases] - own)
+  list(
+    estimate = estimate, loglik = sum(rows$known * loglik), score = rows$known * score,
+    information = -crossprod(x, x * (rows$known * curvature))
+  )
+}
 
 cloglog <- function(risk) log(-log1p(-risk))

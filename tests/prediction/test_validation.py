@@ -126,6 +126,8 @@ def test_the_measures_that_survival_can_give_are_its_own(cohort):
             "ici": """k <- quantile(d$x, c(0.1, 0.5, 0.9), type = 1)
                 fit <- coxph(cut ~ ns(x, knots = k[2], Boundary.knots = k[-2]), d)
                 mean(abs(1 - c(summary(survfit(fit, d), times = 6)$surv) - d$risk))""",
+            "binomial": """coef(glm(status == 1 & time <= 6 ~ x, binomial("cloglog"), d,
+                subset = status > 0, epsilon = 1e-14))[2]""",
             "benefit": """high <- d$risk >= 0.3
                 f <- summary(survfit(Surv(time, factor(status)) ~ 1, d[high, ]), times = 6)
                 mean(high) * (f$pstate[2] - (1 - f$pstate[2]) * 0.3 / 0.7)""",
@@ -141,6 +143,8 @@ def test_the_measures_that_survival_can_give_are_its_own(cohort):
     assert_same([table.estimate["ici"]], expected["ici"], 1e-6)
     competing = pb.validate(f"{COMPETING} ~ risk", cohort, **ASKED, etype=1)
     assert_same([estimates(competing)["net_benefit"]], expected["benefit"])
+    uncensored = pb.validate(f"{COMPETING} ~ risk", cohort, **ASKED, etype=1, subset="status > 0")
+    assert_same([estimates(uncensored)["calibration_slope"]], expected["binomial"], 1e-6)
 
 
 def test_weights_are_repeated_rows_and_clusters_undo_the_repeats(cohort):

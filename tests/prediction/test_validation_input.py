@@ -63,6 +63,7 @@ def test_fits_that_cannot_predict_these_rows_are_refused(data):
     refused(by_sex, "fitted on, in some stratum", times=[1000])
     refused(by_sex, "describe new data", subset="age > 60")
     refused(by_sex, "meant censored", data.assign(status=1, **{"ph.ecog": 1}))
+    refused(pb.coxph(f"{S} ~ log(age)", data), "infinite.*See row 0", data.assign(age=data.index))
     refused(pb.coxph(f"{S} ~ age + frailty(inst)", data), "replicates=0")
     refused(pb.coxph(f"{S} ~ tt(age)", data, tt="function(x, t, ...) x * log(t)"), r"tt\(\)")
     refused([by_sex, by_sex.update(data=data[:100])], "one table")
