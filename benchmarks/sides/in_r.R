@@ -70,7 +70,7 @@ workloads <- list(
 measure <- function(work, data) {
   force(data)
   seconds <- numeric()
-  while (sum(seconds) <= if (length(seconds) >= 3) 0.5 else 3) {
+  while (sum(seconds) <= c(3, 1.5, 0.3)[findInterval(length(seconds), c(0, 3, 15))]) {
     started <- Sys.time()
     answer <- work(data)
     seconds <- c(seconds, difftime(Sys.time(), started, units = "secs"))

@@ -12,8 +12,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 
 def has_enough(seconds):
-    """Half a second's worth, and three runs unless they are slow. in_r.R has the same rule."""
-    return sum(seconds) > (0.5 if len(seconds) >= 3 else 3)
+    """Enough runs to outnumber the first few, which touch fresh memory. in_r.R has this rule."""
+    return sum(seconds) > (0.3 if len(seconds) >= 15 else 1.5 if len(seconds) >= 3 else 3)
 
 
 def peak_megabytes(pid="self"):
