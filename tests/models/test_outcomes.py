@@ -355,3 +355,11 @@ def test_step_reads_its_scope_as_r_does(scope):
     lung = pb.datasets.survival("lung").rename(columns={"sex": "sex ~ code"})
     fit = pb.coxph("Surv(time, status) ~ age", lung)
     assert pb.step(fit, scope, data=lung).formula == "Surv(time, status) ~ age + `sex ~ code`"
+
+
+@pytest.mark.parametrize("outcome", ["Surv(time, status)", "Surv(time / 2, time, status)"])
+@pytest.mark.parametrize("terms", ["age", "age + sex", "age + strata(sex)"])
+def test_a_cox_model_of_one_row_is_refused(lung, outcome, terms):
+    for data, subset in (lung[:1], None), (lung[:3], "time == 306"):
+        with pytest.raises(pb.DataError, match="Only one row"):
+            pb.coxph(f"{outcome} ~ {terms}", data, subset=subset)

@@ -211,6 +211,13 @@ check_events <- function(model) {
   if (events == 0 && model$rules$events == "needed") {
     data_error("There are no events in the ", nrow(y), " rows used. Check the status's coding.")
   }
+  is_cox <- model$rules$terms == "coefficients" && model$rules$strata == "baseline"
+  if (nrow(y) == 1 && is_cox && length(right_variables(model))) {
+    data_error(
+      "Only one row is used, and a Cox model compares rows with each other. Check the subset and ",
+      "the missing values."
+    )
+  }
   if (events == nrow(y) && length(model$formula[[2]]) > 2 && is.null(attr(y, "states"))) {
     warning("Every row is an event, and none is censored. Check the status's coding.")
   }
