@@ -1,19 +1,21 @@
-"""Error rates and power of the outlier rules, on simulated data.
+"""Error rates and power of the outlier test, on simulated data.
 
-    python benchmarks/outlier_study.py [--sets 1000] [--screen-sets 200] [--seed 2027] [DESIGN ...]
+    python benchmarks/outlier_study.py [--sets 1000] [--planted-sets 200] [--seed 2028] [DESIGN ...]
+    python benchmarks/outlier_study.py --screens [DESIGN ...]
 
-prints the figures of docs/outliers.md.
+print the tables of docs/outliers.md: for the test, and for the screening rules.
 """
 
 import argparse
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import stats
 
 import pybridge as pb
 from pybridge.outlier_detection import forward_search, outliers, screen_residuals
@@ -23,16 +25,37 @@ Flags = NDArray[np.bool_]
 Scores = dict[tuple[str, str], float]
 COVARIATES = ["x1", "x2", "x3", "x4", "x5"]
 ALPHA = 0.05
-RULES = ["outliers", "EM", "log-odds", "normal deviate", "deviance", "Bonferroni", "true model"]
+SCREENS = ["EM", "log-odds", "normal deviate", "deviance", "Bonferroni"]
+# The errors of log time. Heavier tails have smaller scales, or no test could find an outlier.
+ERRORS = {
+    "weibull": stats.gumbel_l(),
+    "exponential": stats.gumbel_l(),
+    "lognormal": stats.norm(scale=0.5),
+    "loglogistic": stats.logistic(scale=0.3),
+    "t": stats.t(4, scale=0.2),
+    "wide lognormal": stats.norm(),
+}
+COVARIATE_DRAWS: dict[str, Callable[..., NDArray[np.float64]]] = {
+    "normal": lambda rng, size: rng.normal(size=size),
+    "binary": lambda rng, size: rng.integers(0, 2, size).astype(float),
+    "uniform": lambda rng, size: rng.uniform(-(3**0.5), 3**0.5, size),
+    "heavy-tailed": lambda rng, size: rng.standard_t(5, size) * 0.6**0.5,
+    "log-normal": lambda rng, size: rng.lognormal(0, 0.6, size) - 1.2,
+}
 
 
 @dataclass(frozen=True)
 class Design:
     n: int = 300
     beta: float = 0.5
-    binary: bool = False
+    covariates: str = "normal"
     shape: float = 1
     """Of the Weibull baseline, whose scale is 1."""
+    errors: str | None = None
+    """A key of ERRORS, in place of that baseline."""
+    parametric: bool = False
+    """Fit by survreg, with those errors."""
+    cured: float = 0
     censoring_rate: float = 0.4
     censoring_slope: float = 0
     """The effect of the risk score on the log hazard of censoring."""
@@ -40,77 +63,142 @@ class Design:
     """Times are rounded up to a multiple of this."""
     strata: int = 1
     delayed_entry: bool = False
+    weighted: bool = False
+    cluster_size: int = 1
+    """A cluster shares x1, and its times have a normal copula with a correlation of 0.5."""
+    visits: bool = False
+    """x1 changes at a visit, which starts a subject's second row."""
     planted: float = 0
-    """The share of rows that are made outliers."""
+    """The share of subjects that are made outliers."""
     early: bool = False
     """Plant early deaths in place of long survivors."""
 
     @property
     def formula(self) -> str:
-        outcome = "Surv(entry, time, status)" if self.delayed_entry else "Surv(time, status)"
+        time = "entry, time" if self.delayed_entry or self.visits else "time"
+        outcome = f"Surv({'log(time)' if self.errors == 't' else time}, status)"
         return f"{outcome} ~ {' + '.join(COVARIATES)}" + " + strata(group)" * (self.strata > 1)
 
+    @property
+    def is_model_right(self) -> bool:
+        return not self.cured and (self.parametric or self.errors is None)
 
+    def fit(self, data: pd.DataFrame) -> "pb.CoxFit | pb.SurvregFit":
+        weights = "weight" if self.weighted else None
+        cluster = "cluster" if self.cluster_size > 1 else None
+        if self.parametric:
+            return pb.survreg(
+                self.formula, data, dist=self.errors, weights=weights, cluster=cluster
+            )
+        subject = "subject" if self.visits else None
+        return pb.coxph(self.formula, data, weights=weights, cluster=cluster, id=subject)
+
+
+OTHER_MODELS = {
+    "heavy ties": Design(grid=0.25),
+    "weights": Design(weighted=True),
+    "clusters of 5": Design(cluster_size=5),
+    "subjects with two rows": Design(visits=True),
+    **{
+        f"survreg, {dist}": Design(errors=dist, parametric=True)
+        for dist in ("weibull", "exponential", "lognormal", "loglogistic", "t")
+    },
+}
 DESIGNS = {
     "standard": Design(),
-    "heavy ties": Design(grid=0.25),
-    "70% censoring": Design(censoring_rate=2.9),
-    "binary covariates": Design(binary=True),
-    "Weibull baseline": Design(shape=2),
     "n = 100": Design(n=100),
-    "n = 2,000": Design(n=2000),
+    **OTHER_MODELS,
+    "uniform covariates, n = 100": Design(n=100, covariates="uniform"),
+    "heavy-tailed covariates": Design(covariates="heavy-tailed"),
+    "log-normal covariates": Design(covariates="log-normal"),
+    "binary covariates": Design(covariates="binary"),
+    "70% censoring": Design(censoring_rate=2.9),
     "four strata": Design(strata=4),
     "delayed entry": Design(delayed_entry=True),
     "censoring by risk": Design(censoring_slope=-1),
     "weak effects, little censoring": Design(beta=0.1, censoring_rate=0.05),
+    "n = 2,000": Design(n=2000),
+    "Cox fit of log-normal times": Design(errors="wide lognormal"),
+    "Cox fit with 20% cured": Design(cured=0.2),
+    **{f"{share:.0%} long survivors": Design(planted=share) for share in (0.01, 0.05, 0.1)},
+    "10% long survivors, n = 100": Design(n=100, planted=0.1),
+    **{
+        f"5% long survivors, {name}": replace(design, planted=0.05)
+        for name, design in OTHER_MODELS.items()
+    },
+    **{f"{s:.0%} early deaths": Design(planted=s, early=True) for s in (0.01, 0.05, 0.1)},
 }
-for share in (0.01, 0.05, 0.1):
-    DESIGNS[f"{share:.0%} long survivors"] = Design(planted=share)
-DESIGNS["10% long survivors, n = 100"] = Design(n=100, planted=0.1)
-for share in (0.01, 0.05, 0.1):
-    DESIGNS[f"{share:.0%} early deaths"] = Design(planted=share, early=True)
+SCREENED = ["standard", "1% long survivors", "5% long survivors", "5% early deaths"]
 
 
 def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
-    """One data set, with each row's `true_hazard` at its time and whether it was `planted`.
+    """One data set, with each subject's `true_hazard` at its time and whether it was `planted`.
 
-    The highest-risk rows get an event among the latest 5% of times, or the lowest-risk rows one
-    among the earliest 5%.
+    The highest risks get an event among the latest 5% of times, or the lowest risks one among the
+    earliest 5%.
     """
-    size = design.n, len(COVARIATES)
-    x = rng.integers(0, 2, size) if design.binary else rng.normal(size=size)
+    n = design.n
+    x = COVARIATE_DRAWS[design.covariates](rng, (n, len(COVARIATES)))
+    cluster = np.arange(n) // design.cluster_size
+    x[:, 0] = x[cluster, 0]
     score = design.beta * x.sum(axis=1)
-    group = rng.integers(0, design.strata, design.n)
+    group = rng.integers(0, design.strata, n)
     rate = np.exp(score) * (1 + group)
-    entry = rng.random(design.n) * design.delayed_entry
-    death = (entry**design.shape + rng.exponential(1 / rate)) ** (1 / design.shape)
+    entry = rng.random(n) * design.delayed_entry
+    hazard = rng.exponential(size=n)
+    if design.cluster_size > 1:
+        hazard = -stats.norm.logcdf((rng.normal(size=n) + rng.normal(size=n)[cluster]) / 2**0.5)
+    death = (entry**design.shape + hazard / rate) ** (1 / design.shape)
     lost = entry + rng.exponential(np.exp(-design.censoring_slope * score) / design.censoring_rate)
+    if design.errors:
+        death = np.exp(ERRORS[design.errors].isf(np.exp(-hazard))) / rate
+    if design.cured:
+        death[rng.random(n) < design.cured] = np.inf
+    if design.visits:
+        visit, change = rng.uniform(0.1, 1, n), rng.normal(0, 0.5, n)
+        speed = np.exp(design.beta * change)
+        death = np.where(death > visit, visit + (death - visit) / speed, death)
     time, status = np.minimum(death, lost), death <= lost
 
-    planted = np.zeros(design.n, dtype=bool)
-    planted[np.argsort(score if design.early else -score)[: round(design.planted * design.n)]] = 1
+    planted = np.zeros(n, dtype=bool)
+    planted[np.argsort(score if design.early else -score)[: round(design.planted * n)]] = True
     tail = rng.uniform(0, 0.05, planted.sum())
     time[planted] = np.quantile(time, tail if design.early else 1 - tail)
     true_hazard = rate * (time**design.shape - entry**design.shape)
+    if design.errors:
+        true_hazard = -ERRORS[design.errors].logsf(np.log(true_hazard))
+    if design.cured:
+        true_hazard = -np.log(design.cured + (1 - design.cured) * np.exp(-true_hazard))
+    if design.visits:
+        true_hazard += rate * (speed - 1) * np.maximum(time - visit, 0)
     if design.grid:
         time = np.ceil(time / design.grid) * design.grid
-    outcome = {
+    columns = {
+        **dict(zip(COVARIATES, x.T, strict=True)),
         "entry": entry,
         "time": time,
         "status": (status | planted).astype(int),
         "group": group,
+        "cluster": cluster,
+        "subject": np.arange(n),
+        "weight": rng.lognormal(0, 0.5, n),
+        "true_hazard": true_hazard,
+        "planted": planted,
     }
-    frame = pd.DataFrame(x, columns=COVARIATES)
-    return frame.assign(**outcome, true_hazard=true_hazard, planted=planted)
+    data = pd.DataFrame(columns)
+    if design.visits:
+        before = data.assign(time=np.minimum(time, visit), status=data["status"] * (time <= visit))
+        after = data.assign(entry=visit, x1=x[:, 0] + change)[time > visit]
+        data = pd.concat([before, after], ignore_index=True)
+    return data
 
 
-def bonferroni(survival: pd.Series, event: pd.Series) -> Flags:
+def bonferroni(survival: NDArray[np.float64], event: Flags) -> Flags:
     level = ALPHA / 2 / len(survival)
-    return ((survival <= level) | ((event == 1) & (1 - survival <= level))).to_numpy()
+    return (survival <= level) | (event & (1 - survival <= level))
 
 
-def scores_of(flags: Mapping[str, Flags], data: pd.DataFrame) -> Scores:
-    planted = data["planted"].to_numpy()
+def scores_of(flags: Mapping[str, Flags], planted: Flags) -> Scores:
     scores = {}
     for rule, flagged in flags.items():
         scores["any", rule] = flagged[~planted].any()
@@ -119,18 +207,25 @@ def scores_of(flags: Mapping[str, Flags], data: pd.DataFrame) -> Scores:
     return scores
 
 
-def run_tests(design: Design, rng: np.random.Generator) -> Scores:
+def run_test(design: Design, rng: np.random.Generator) -> Scores:
     data = simulate(design, rng)
-    found = outliers(pb.coxph(design.formula, data), ALPHA)
+    found = outliers(design.fit(data), ALPHA)
+    table, first = found.table, slice(design.n)  # each subject's first row
+    flagged = table["flagged"].to_numpy()[first]
+    event = np.bincount(data["subject"], data["status"]) > 0
     flags = {
-        "outliers": found.table["flagged"].to_numpy(),
-        "true model": bonferroni(np.exp(-data["true_hazard"]), data["status"]),
+        "outliers": flagged,
+        "unexplained": flagged & (table["explained_by"].to_numpy()[first] == ""),
+        "true model": bonferroni(np.exp(-data["true_hazard"].to_numpy()[first]), event),
     }
-    return scores_of(flags, data) | {
-        ("coef", "fit"): found.fit.estimates.values.mean(),
-        ("coef", "refit"): found.refit.estimates.values.mean(),
-        ("data", "censored"): 1 - found.nevent / found.n,
-    }
+    scores = scores_of(flags, data["planted"].to_numpy()[first])
+    slopes = slice(design.parametric, design.parametric + len(COVARIATES))
+    truth = -design.beta if design.parametric else design.beta
+    for name, fit in ("fit", found.fit), ("refit", found.refit):
+        coef, se = fit.coef.to_numpy()[slopes], fit.se.to_numpy()[slopes]
+        scores["coef", name] = coef.mean()
+        scores["coverage", name] = np.mean(np.abs(coef - truth) <= 1.959964 * se)
+    return scores
 
 
 def run_screens(design: Design, rng: np.random.Generator) -> Scores:
@@ -141,57 +236,61 @@ def run_screens(design: Design, rng: np.random.Generator) -> Scores:
         "log-odds": screen["log_odds_flag"].to_numpy(),
         "normal deviate": screen["normal_deviate_flag"].to_numpy(),
         "deviance": screen["deviance"].abs().to_numpy() > 1.96,
-        "Bonferroni": bonferroni(screen["survival"], data["status"]),
+        "Bonferroni": bonferroni(screen["survival"].to_numpy(), data["status"].to_numpy() == 1),
     }
     with suppress(pb.OptionError, pb.FitError):  # a start of 90% can collapse
         search = forward_search(fit, 0.9)
         flags["EM"] = np.isin(np.arange(fit.n), search.candidate_positions(search.coef))
-    return scores_of(flags, data) | {("data", "collapsed"): "EM" not in flags}
+    return scores_of(flags, data["planted"].to_numpy())
 
 
-def study(name: str, sets: int, screen_sets: int, seed: int, n_jobs: int | None) -> pd.Series:
-    """The mean scores of one design. The screens get the first of the tests' data sets."""
+def study(
+    name: str, sets: int, seed: int, n_jobs: int | None = 1, run: Callable[..., Scores] = run_test
+) -> pd.Series:
+    """The mean scores of one design."""
     own_seed = seed * 100 + list(DESIGNS).index(name)
-    means = []
-    for run, count in (run_tests, sets), (run_screens, min(sets, screen_sets)):
-        replicate = partial(run, DESIGNS[name])
-        runs = run_replicates(replicate, count, seed=own_seed, n_jobs=n_jobs, description=name)
-        means.append(pd.DataFrame(runs, dtype=float).mean())
-    return pd.concat(means)
+    replicate = partial(run, DESIGNS[name])
+    runs = run_replicates(replicate, sets, seed=own_seed, n_jobs=n_jobs, description=name)
+    return pd.DataFrame(runs, dtype=float).mean()
 
 
 def table_line(cells: Iterable[str]) -> str:
     return "| " + " | ".join(cells) + " |"
 
 
-def result_line(name: str, means: pd.Series) -> str:
+def rule_cells(name: str, means: pd.Series, rules: Iterable[str]) -> list[str]:
     share = "found" if DESIGNS[name].planted else "any"
-    cells = [
-        f"{means.get((share, rule), np.nan):.1%} ({means.get(('false', rule), np.nan):.2f})"
-        for rule in RULES
-    ]
-    facts = [f"{means['coef', 'fit']:.3f}", f"{means['coef', 'refit']:.3f}"]
-    facts += [f"{means['data', 'censored']:.0%}", f"{means['data', 'collapsed']:.1%}"]
-    return table_line([name, *cells, *facts])
+    return [f"{means[share, rule]:.1%} ({means['false', rule]:.2f})" for rule in rules]
+
+
+def result_cells(name: str, means: pd.Series) -> list[str]:
+    covered = [f"{means['coverage', fit]:.1%}" for fit in ("fit", "refit")]
+    rules = rule_cells(name, means, ["outliers", "unexplained", "true model"])
+    return rules + (covered if DESIGNS[name].is_model_right else ["", ""])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", metavar="DESIGN", help="by default, all")
-    parser.add_argument("--sets", type=int, default=1000)
-    parser.add_argument("--screen-sets", type=int, default=200, help="for EM and the residuals")
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--sets", type=int, default=1000, help="for clean data")
+    parser.add_argument("--planted-sets", type=int, default=200, help="and for the screens")
+    parser.add_argument("--screens", action="store_true", help="measure EM and the residuals")
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
     if unknown := set(given.designs) - set(DESIGNS):
         parser.error(f"{sorted(unknown)} are not among {list(DESIGNS)}")
     print("Clean data: the sets with any flag. Planted: the outliers found.")
-    print("In brackets: false flags in a set. Fit and refit: the mean coefficient.\n")
-    heads = ["design", *RULES, "fit", "refit", "censored", "EM collapsed"]
-    print(table_line(heads), table_line(["---"] * len(heads)), sep="\n")
-    for name in given.designs or DESIGNS:
-        means = study(name, given.sets, given.screen_sets, given.seed, given.jobs)
-        print(result_line(name, means), flush=True)
+    print("In brackets: false flags in a set. Fit and refit: the coverage of 95% intervals.\n")
+    heads = SCREENS if given.screens else ["Flagged", "Unexplained", "True model", "Fit", "Refit"]
+    print(table_line(["Design", "Sets", *heads]), table_line(["---"] * (2 + len(heads))), sep="\n")
+    for name in given.designs or (SCREENED if given.screens else DESIGNS):
+        sets = given.planted_sets if DESIGNS[name].planted or given.screens else given.sets
+        means = study(
+            name, sets, given.seed, given.jobs, run_screens if given.screens else run_test
+        )
+        cells = rule_cells(name, means, SCREENS) if given.screens else result_cells(name, means)
+        print(table_line([name, f"{sets:,}", *cells]), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pybridge import outlier_detection
 from pybridge.errors import warn
 
 from . import model_options as shared
-from .options import POSITIVE, analysis
+from .options import POSITIVE, analysis, column
 from .output import Output
 from .source import Source
 
@@ -43,7 +43,12 @@ if TYPE_CHECKING:
         help="The baseline hazard in the search's residuals: cox or product. [default: cox]",
     ),
     shared.ties,
+    click.option(
+        "--dist", metavar="NAME", help="Test a survreg model of this distribution, such as weibull."
+    ),
     shared.weights,
+    column("--cluster", "The column that groups correlated rows."),
+    column("--subject", "The column that says which subject a row belongs to."),
 )
 def outliers(
     source: Source,
@@ -53,12 +58,16 @@ def outliers(
     start: float | None,
     baseline: str | None,
     ties: str | None,
+    dist: str | None,
     weights: str | None,
+    cluster: str | None,
+    subject: str | None,
     **options: Any,
 ) -> None:
-    """Test a Cox model's rows for dying too early or living too long.
+    """Test a model's rows for dying too early or living too long.
 
-    The test holds its family-wise error rate. The forward search's candidates follow as a screen,
+    The test holds its family-wise error rate, and says where a change of model explains a flag. For
+    a Cox model with a row for each subject, the forward search's candidates follow as a screen,
     which finds some in clean data too. No row is removed.
 
     \b
@@ -74,12 +83,21 @@ def outliers(
     if not options["replicates"]:
         running = {name: options[name] for name in ("n_jobs", "scheduler")}
         shared.refuse_options(running, "goes with --replicates")
-    fit = source.fit(pb.coxph, source.read([weights], label), ties=ties, weights=weights)
+    data = source.read([weights, cluster, subject], label)
+    fit: pb.CoxFit | pb.SurvregFit
+    if dist:
+        cox_only = {"ties": ties, "subject": subject, **searching}
+        shared.refuse_options(cox_only, "cannot go with --dist")
+        fit = source.fit(pb.survreg, data, dist=dist, weights=weights, cluster=cluster)
+    else:
+        fit = source.fit(pb.coxph, data, ties=ties, weights=weights, cluster=cluster, id=subject)
     # Replicates have a progress bar of their own.
     with nullcontext() if options["replicates"] else output.working("Testing the rows"):
         test = outlier_detection.outliers(fit, **shared.given(options))
-    with output.working("Forward search"):
-        screen = _screen(fit, shared.given(searching)) if search else None
+    screen, asked = None, shared.given(searching)
+    if search and isinstance(fit, pb.CoxFit) and (test.unit == "row" or asked):
+        with output.working("Forward search"):
+            screen = _screen(fit, asked)
     output.deliver(test.view(search=screen), {"exceedances": screen.view()} if screen else {})
 
 

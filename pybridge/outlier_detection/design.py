@@ -9,6 +9,8 @@ import numpy as np
 from pybridge.bridge import Call, RObject, call
 from pybridge.errors import DataError, OptionError
 from pybridge.models.cox import CoxFit, require_cox
+from pybridge.models.fit import fit_options
+from pybridge.models.parametric import SurvregFit
 
 
 def require_covariates(fit: CoxFit, function: str) -> None:
@@ -29,6 +31,23 @@ def design_of(fit: CoxFit) -> RObject:
     estimable = ~np.isnan(fit.estimates.values)
     timefix = fit.options.get("timefix", True)
     return RObject(Call("outliers$outlier_design", fit.specification.r_object, estimable, timefix))
+
+
+def tested_design(fit: CoxFit | SurvregFit) -> RObject:
+    """The design for the outlier test, which also takes parametric fits."""
+    if not isinstance(fit, CoxFit | SurvregFit):
+        kind = type(fit).__name__
+        raise OptionError(f"outliers() takes a fit from coxph() or survreg(), not a {kind}.")
+    options = fit.require_own("outliers")  # the refit needs them, whether or not a row is flagged
+    if isinstance(fit, CoxFit):
+        require_covariates(fit, "outliers")
+        return design_of(fit)
+    model, estimable = fit.specification.r_object, fit.coef.notna().to_numpy()
+    return RObject(Call("outliers$parametric_design", model, estimable, fit_options(options)))
+
+
+def require_rows_are_subjects(fit: CoxFit, function: str) -> None:
+    call("outliers$check_rows_are_subjects", fit.specification.r_object, f"{function}()")
 
 
 def require_independent_rows(fit: CoxFit, what: str) -> None:

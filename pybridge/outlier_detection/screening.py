@@ -7,7 +7,11 @@ from scipy.special import ndtri_exp
 from pybridge.bridge import call
 from pybridge.errors import strict_arguments
 from pybridge.models.cox import CoxFit
-from pybridge.outlier_detection.design import design_of, require_covariates
+from pybridge.outlier_detection.design import (
+    design_of,
+    require_covariates,
+    require_rows_are_subjects,
+)
 
 # Nardi and Schemper's cut-offs: each marks a fitted survival outside about 2.5% to 97.5%.
 LOG_ODDS_CUTOFF = 3.66
@@ -37,6 +41,7 @@ def screen_residuals(fit: CoxFit) -> pd.DataFrame:
     5
     """
     require_covariates(fit, "screen_residuals")
+    require_rows_are_subjects(fit, "screen_residuals")
     event = fit.rows.spread(call("outliers$events_of_design", design_of(fit)))
     # Rounding can leave a hazard of zero a little below it.
     hazard = np.maximum(event - fit.residuals("martingale").to_numpy(), 0)

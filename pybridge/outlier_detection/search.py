@@ -14,7 +14,11 @@ from pybridge.models.cox import CoxFit
 from pybridge.models.estimates import Floats
 from pybridge.models.replies import parsed
 from pybridge.models.specification import r_limits
-from pybridge.outlier_detection.design import design_of, require_covariates
+from pybridge.outlier_detection.design import (
+    design_of,
+    require_covariates,
+    require_rows_are_subjects,
+)
 from pybridge.outlier_detection.search_result import VARIANCE, ForwardSearch
 
 BASELINES = ("cox", "product")
@@ -123,6 +127,7 @@ def candidates_by_start(
 
 def _prepare(fit: CoxFit, baseline: str, function: str) -> RObject:
     require_covariates(fit, function)
+    require_rows_are_subjects(fit, function)
     check_choice("baseline", baseline, BASELINES)
     if fit.n < 4 or fit.nevent < 2:
         raise DataError("A forward search needs at least four rows and two events.")

@@ -53,7 +53,7 @@ def write_report(
     source
         Where the data came from, for a line under the heading.
     alpha
-        In a Cox fit's full report, the outlier test's family-wise error.
+        In a fit's full report, the outlier test's family-wise error.
     verify
         Whether a full report refits the model in other libraries. By default it does, up to 10,000
         rows.

@@ -1,22 +1,41 @@
-# Family-wise p-values, by Holm's step-down rule. As in Tarone's rule for discrete tests, a row adds
-# to the number of tests only by its probability of reaching the p-value in question.
+# Family-wise p-values, by Holm's step-down rule. As in Tarone's rule for discrete tests, a spell
+# adds to the number of tests only by its probability of reaching the p-value in question.
 
-# `chance(level, rows)` is the expected number of `rows` that are as surprising as `level`.
-# `share` is this direction's part of the error rate. The two shares leave a sixth unspent, as a
-# margin for the approximations: with none, the rate measured on clean data is a little over alpha.
-step_down <- function(surprise, share, chance) {
-  # The number of rows that count changes slowly, so it is taken once for each run of surprises
+# The adjusted p-values of each direction. Their shares of the error rate leave a margin for the
+# approximations. Ties so heavy that no death can be very early make the test cautious enough, and
+# then long survival takes nearly all.
+adjust_scores <- function(design, scores) {
+  spells <- spell_design(design)
+  weights <- if (is.null(spells$weights)) 1 else spells$weights / mean(spells$weights)
+  late <- if (is_parametric(design)) parametric_late_chance else cox_late_chance
+  early <- if (is_parametric(design)) function(level) exp(-level) else early_chance(spells, scores)
+  is_coarse <- anyDuplicated(exit_time(spells$y)[has_event(spells$y)]) > 0 &&
+    !any(early(rep(-log(0.002), length(scores$lp))) > 0)
+  shares <- if (is_coarse) c(0.95, 0.05) else c(0.5, 0.3)
+  list(
+    late = step_down(scores$late, weights, shares[1], late(spells, scores)),
+    early = step_down(scores$early, weights, shares[2], early)
+  )
+}
+
+# `chance(levels)` is each spell's probability of being as surprising as its level. A spell's part
+# of the error rate is in proportion to its weight. That holds the rate whether weights count
+# subjects, undo a sampling that depended on the outcome, or have nothing to do with it.
+step_down <- function(surprise, weights, share, chance) {
+  evidence <- surprise + log(weights)
+  # The number of spells that count changes slowly, so it is taken once for each run of surprises
   # within 1% of one another, at its greatest.
-  descending <- order(surprise, decreasing = TRUE)
-  descending <- descending[surprise[descending] > -log(share)]
-  ends <- cumsum(rle(floor(100 * log(pmin.int(surprise[descending], 100))))$lengths)
+  descending <- order(evidence, decreasing = TRUE)
+  descending <- descending[evidence[descending] > -log(share)]
+  ends <- cumsum(rle(floor(100 * log(pmin.int(evidence[descending], 30))))$lengths)
   adjusted <- rep(1, length(surprise))
   first <- 1
   for (last in ends) {
     run <- descending[first:last]
-    level <- min(surprise[run], 100)
-    count <- max(1, chance(level, surprise <= surprise[run[1]]) * exp(level))
-    adjusted[run] <- pmin.int(1, count * exp(-surprise[run]) / share)
+    level <- min(evidence[run], 30)
+    chances <- chance(rep_len(pmax.int(level - log(weights), 0), length(surprise)))
+    count <- sum(chances[evidence <= evidence[run[1]]]) * exp(level)
+    adjusted[run] <- pmin.int(1, pmax.int(count * exp(-evidence[run]), exp(-surprise[run])) / share)
     if (adjusted[run[length(run)]] == 1) break
     first <- last + 1
   }
@@ -24,32 +43,52 @@ step_down <- function(surprise, share, chance) {
   adjusted
 }
 
-# A row can be flagged as a long survivor only if it is uncensored until its cumulative hazard
-# reaches the level.
-adjust_long_survival <- function(design, scores) {
-  censoring <- censoring_model(design, scores$lp)
-  step_down(scores$late, 1 / 2, function(level, rows) {
-    followed <- mapply(function(stratum, censoring, group) {
-      entry <- entry_time(stratum$y)
-      time <- time_to_reach(stratum$baseline, entry, level / stratum$risk)
-      lost <- hazard_at(censoring, time, before = TRUE) - hazard_at(censoring, entry)
-      sum(exp(-lost * censoring$risk)[rows[group] & is.finite(time)])
-    }, scores$strata, censoring, design$groups)
-    sum(followed) * exp(-level)
-  })
+# A spell can be too long only if it is uncensored until its cumulative hazard reaches the level.
+# If that happens within a tie, it must outlive the whole tie.
+cox_late_chance <- function(spells, scores) {
+  censoring <- censoring_model(spells, scores$lp)
+  risk <- relative_risk(scores$lp)
+  function(level) {
+    unlist(Map(function(rows, baseline, censoring) {
+      entry <- entry_time(spells$y[rows, , drop = FALSE])
+      target <- hazard_at(baseline, entry) + level[rows] / risk[rows]
+      reached <- findInterval(target, baseline$hazard)
+      time <- c(baseline$time, Inf)[reached]
+      rest_of_tie <- hazard_at(baseline, time) - baseline$hazard[reached + is.finite(time)]
+      lost <- hazard_at(censoring, time) - hazard_at(censoring, entry)
+      is.finite(time) * exp(-level[rows] - rest_of_tie * risk[rows] - lost * censoring$risk)
+    }, spells$groups, scores$baselines, censoring))
+  }
 }
 
-# A row can die too early only at the event times, if any, where its p-value is within the level.
-adjust_early_death <- function(design, scores) {
-  step_down(scores$early, 1 / 3, function(level, rows) {
-    allowed <- -log1p(-exp(-level)) * (1 + 1e-6) # the margin keeps a row's own event within it
-    sum(mapply(function(stratum, group) {
-      steps <- stratum$early_baseline$hazard
-      at_entry <- hazard_at(stratum$early_baseline, entry_time(stratum$y))
-      met <- steps[findInterval(at_entry + allowed / stratum$early_risk, steps)] - at_entry
-      sum(-expm1(-met * stratum$early_risk)[rows[group]])
-    }, scores$strata, design$groups))
-  })
+# Every row counts in full if any is censored on the left or in an interval.
+parametric_late_chance <- function(spells, scores) {
+  if (any(spells$limits[, 3] > 1)) {
+    return(function(level) exp(-level))
+  }
+  censoring <- censoring_model(spells, scores$lp)
+  function(level) {
+    levels <- unique(level)
+    z <- spells$errors$quantile(-expm1(-levels), spells$parms)[match(level, levels)]
+    time <- scores$scale * z - scores$lp
+    lost <- Map(function(rows, censoring) {
+      hazard_at(censoring, time[rows], before = TRUE) * censoring$risk
+    }, spells$groups, censoring)
+    exp(-level - unlist(lost))
+  }
+}
+
+# A spell can end too early only at the event times, if any, where its p-value is within the level.
+early_chance <- function(spells, scores) {
+  function(level) {
+    allowed <- -log1p(-exp(-level)) * (1 + 1e-6) # the margin keeps a spell's own event within it
+    unlist(Map(function(rows, baseline) {
+      risk <- scores$early_risk[rows]
+      steps <- baseline$hazard[c(TRUE, !duplicated(baseline$time, fromLast = TRUE))]
+      at_entry <- hazard_at(baseline, entry_time(spells$y[rows, , drop = FALSE]))
+      -expm1(-risk * (steps[findInterval(at_entry + allowed[rows] / risk, steps)] - at_entry))
+    }, spells$groups, scores$early_baselines))
+  }
 }
 
 # A Cox model of censoring on the risk score, as high-risk rows may be followed more closely.
@@ -58,11 +97,12 @@ censoring_model <- function(design, lp) {
   design$y[, ncol(design$y)] <- !has_event(design$y)
   # Bounded, so that a few extreme scores neither steer this model nor are extrapolated to.
   bounds <- stats::quantile(lp, c(0.01, 0.99), names = FALSE)
-  design$x <- cbind(score = pmin.int(pmax.int(lp, bounds[1]), bounds[2]))
+  design$x <- cbind(score = pmin.int(pmax.int(lp, bounds[1]), bounds[2]) - mean(bounds))
   design$offset <- NULL
   slope <- if (sum(has_event(design$y)) < 10) 0 else trusted_fit(design, TRUE)$coefficients
   risk <- relative_risk(log_risk(design, slope))
   lapply(design$groups, function(rows) {
-    c(efron_hazard(design$y[rows, , drop = FALSE], risk[rows]), list(risk = risk[rows]))
+    steps <- hazard_steps(design$y[rows, , drop = FALSE], risk[rows], NULL, design$weights[rows])
+    c(steps, list(risk = risk[rows]))
   })
 }

@@ -1,6 +1,6 @@
 # The models that the outlier methods take, and their rows in the order that they need.
 
-# `estimable` marks the columns that are not aliased.
+# `estimable` marks the columns that are not aliased. `subject` is there if some have several rows.
 outlier_design <- function(model, estimable, timefix) {
   if (!is_plain_cox(model)) {
     option_error(
@@ -8,30 +8,40 @@ outlier_design <- function(model, estimable, timefix) {
       "or penalised term. For a smooth effect, use ns()."
     )
   }
-  if (anyDuplicated(kept(model, model$frame[["(id)"]]))) {
-    option_error(
-      "The outlier methods judge each row as a subject, but `id` gives some subjects several ",
-      "rows. Fit one row for each subject."
-    )
-  }
   design <- cox_design(model, timefix)
+  id <- kept(model, model$frame[["(id)"]])
+  if (anyDuplicated(id)) design$subject <- match(id, unique(id))
   design$x <- design$x[, estimable, drop = FALSE]
+  design$is_whole_term <- whole_terms(model, design$x)
   sort_design(design)
 }
 
-# Error rates and simulations need independent rows that each stand for one subject.
+# Marks the columns that are a term by themselves, unlike those of a factor or a spline.
+whole_terms <- function(model, x) colnames(x) %in% attr(attr(model$frame, "terms"), "term.labels")
+
+check_rows_are_subjects <- function(model, what) {
+  if (anyDuplicated(kept(model, model$frame[["(id)"]]))) {
+    option_error(
+      what, " judges each row as a subject, but `id` gives some subjects several rows. Fit one ",
+      "row for each subject. outliers() takes such a fit, without `replicates`."
+    )
+  }
+}
+
+# Simulations need independent rows that each stand for one subject.
 check_independent_rows <- function(model, what) {
+  check_rows_are_subjects(model, what)
   if (any(kept(model, model$frame[["(weights)"]]) != 1)) {
     option_error(
       what, " cannot allow for weights. Fit without them; if they count identical subjects, ",
-      "repeat those rows. forward_search() and screen_residuals() do take weights."
+      "repeat those rows."
     )
   }
   clusters <- model$frame[[c(special_variables(model, "cluster"), "(cluster)")[1]]]
   if (anyDuplicated(kept(model, clusters))) {
     option_error(
       what, " needs independent rows, but this fit has clusters. Fit without them, or with the ",
-      "clusters as strata. forward_search() and screen_residuals() do take clusters."
+      "clusters as strata."
     )
   }
 }
@@ -60,6 +70,7 @@ design_subset <- function(design, rows) {
   design$strata <- design$strata[rows]
   design$weights <- design$weights[rows]
   design$offset <- design$offset[rows]
+  design$subject <- design$subject[rows]
   design
 }
 

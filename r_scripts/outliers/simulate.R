@@ -11,7 +11,7 @@ clean_data_sampler <- function(design, trusted = rep(TRUE, nrow(design$x))) {
   censoring <- censoring_model(design, lp)
   dying <- lapply(design$groups, function(rows) {
     use <- rows[trusted[rows]]
-    c(efron_hazard(design$y[use, , drop = FALSE], risk[use]), list(risk = risk[rows]))
+    c(hazard_steps(design$y[use, , drop = FALSE], risk[use]), list(risk = risk[rows]))
   })
   function(uniform) {
     for (stratum in seq_along(design$groups)) {

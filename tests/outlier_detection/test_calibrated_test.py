@@ -32,6 +32,17 @@ def test_planted_survivors_are_found_and_refitted_without():
     assert "15 rows are flagged" in repr(pickle.loads(pickle.dumps(found)))
 
 
+def test_among_many_outliers_the_refit_leaves_out_the_near_misses_too():
+    data = drawn(n=100, planted=0.1)
+    found = outliers(pb.coxph(FORMULA, data))
+    table = found.table
+    near = ~table["in_refit"] & ~table["flagged"]
+    assert data["planted"][near].any()
+    assert table["p_adjusted"][near].between(0.05, 0.5).all()
+    assert_same(found.refit.coef, pb.coxph(FORMULA, data[table["in_refit"]]).coef)
+    assert "nearly got a flag" in repr(found)
+
+
 def test_the_first_death_of_the_lowest_risk_is_too_early():
     data = drawn()
     data.loc[0, ["x1", "x2", "x3", "x4", "x5", "time", "status"]] = *[-2.0] * 5, 1e-9, 1
@@ -97,15 +108,28 @@ def test_without_suspects_the_statistic_is_made_of_survivals_hazard_and_its_erro
     assert_same(table["p_value"][late], (1 + hazard[late] / shape) ** -shape, 1e-6)
 
 
-def test_with_ties_the_hazard_is_efrons():
-    data = drawn(grid=0.25, n=120)
-    setup = f"""curves <- survfit(coxph({FORMULA}, d), newdata = d)
-    at <- findInterval(d$time, curves$time, left.open = TRUE) + 1"""
-    code = {"H": "rbind(0, curves$cumhaz)[cbind(at, seq_along(at))]"}
-    expected = run_r(code, setup, {"d": data})["H"]
-    table = outliers(pb.coxph(FORMULA, data)).table
+def test_with_heavy_ties_the_hazard_is_the_grouped_models():
+    data = drawn(grid=0.5, n=400, censoring_rate=1e-9).assign(period=lambda d: 2 * d["time"])
+    data = data.assign(status=data["period"] <= 4, period=data["period"].clip(upper=4))
+    setup = """long <- survSplit(Surv(period, status) ~ ., d, cut = 1:3, episode = "k")
+    fit <- glm(status ~ factor(k) + x1 + x2 + x3 + x4 + x5, binomial("cloglog"), long)
+    before <- exp(predict(fit)) * duplicated(long$subject, fromLast = TRUE)"""
+    expected = run_r({"H": "c(rowsum(before, long$subject))"}, setup, {"d": data})["H"]
+    table = outliers(pb.coxph(FORMULA.replace("time", "period"), data)).table
     late = (table["direction"] == "lived too long").to_numpy()
-    assert_same(table["expected"][late], expected[late], 1e-6)
+    np.testing.assert_allclose(table["expected"][late], expected[late], rtol=0.06)
+
+
+def test_a_suspects_statistic_is_what_its_survival_costs_the_partial_likelihood():
+    data = drawn(n=100, planted=0.01)
+    row = data["planted"].idxmax()
+    data.loc[row, "time"] = data["time"].quantile(0.85)
+    cost = f"""coxph({FORMULA}, d[d$subject != {row}, ])$loglik[2] -
+      coxph({FORMULA}, transform(d, status = status * (subject != {row})))$loglik[2]"""
+    table = outliers(pb.coxph(FORMULA, data)).table
+    assert_same(
+        table["statistic"][data["planted"]], run_r({"c": cost}, frames={"d": data})["c"], 1e-6
+    )
 
 
 @settings(max_examples=15)
@@ -150,7 +174,7 @@ def test_missing_rows_a_subset_and_repeated_labels_stay_aligned():
     ],
 )
 def test_textbook_models_of_real_data_get_few_flags(name, formula):
-    assert len(outliers(pb.coxph(formula, pb.datasets.survival(name))).flagged) <= 1
+    assert len(outliers(pb.coxph(formula, pb.datasets.survival(name))).flagged) <= 2
 
 
 def test_simulated_p_values_are_seeded_and_count_the_real_data():

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import pybridge as pb
@@ -37,15 +37,22 @@ def test_other_kinds_of_cox_model_are_refused(veteran, formula, options, cause):
             method(fit)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_a_parametric_fit_is_refused(veteran, method):
+@pytest.mark.parametrize("method", METHODS[:-1])
+def test_the_screens_refuse_a_parametric_fit(veteran, method):
     with pytest.raises(pb.OptionError, match="coxph"):
         method(pb.survreg(FORMULA, veteran))
 
 
-def test_subjects_with_several_rows_are_refused():
+def test_the_test_refuses_a_penalised_or_simulated_parametric_fit(veteran):
+    with pytest.raises(pb.OptionError, match="penalised"):
+        outliers(pb.survreg("Surv(time, status) ~ pspline(karno)", veteran))
+    with pytest.raises(pb.OptionError, match="is for Cox models"):
+        outliers(pb.survreg(FORMULA, veteran), replicates=19)
+
+
+def test_screens_and_simulations_refuse_subjects_with_several_rows():
     fit = pb.coxph("Surv(start, stop, event) ~ age", pb.datasets.survival("heart"), id="id")
-    for method in METHODS:
+    for method in (*METHODS[:-1], lambda fit: outliers(fit, replicates=19)):
         with pytest.raises(pb.OptionError, match="several rows"):
             method(fit)
 
@@ -58,10 +65,10 @@ def test_subjects_with_several_rows_are_refused():
         (f"{FORMULA} + cluster(diagtime)", {}, "clusters"),
     ],
 )
-def test_error_rates_need_independent_unweighted_rows(veteran, formula, options, cause):
+def test_simulations_need_independent_unweighted_rows(veteran, formula, options, cause):
     fit = pb.coxph(formula, veteran, **options)
     search = forward_search(fit, 0.9)
-    for method in (lambda: outliers(fit), search.envelopes):
+    for method in (lambda: outliers(fit, replicates=19), search.envelopes):
         with pytest.raises(pb.OptionError, match=cause):
             method()
 
@@ -102,3 +109,16 @@ def test_tiny_degenerate_data_gets_an_answer_or_our_own_refusal(rows, stratified
         search = forward_search(fit, baseline="product" if delayed == stratified else "cox")
         assert np.isfinite(search.statistics).all(axis=None)
         assert np.isfinite(search.envelopes(3).upper).all(axis=None)
+
+
+@pytest.mark.filterwarnings("ignore::pybridge.RWarning")
+@settings(max_examples=25)
+@given(st.lists(ROW, min_size=4, max_size=14), st.sampled_from(["g", "strata(g > 1)"]))
+def test_a_tiny_parametric_fit_gets_an_answer_or_our_own_refusal(rows, term):
+    data = pd.DataFrame(rows, columns=["time", "status", "x", "g"])
+    try:
+        fit = pb.survreg(f"Surv(time, status) ~ x + {term}", data)
+    except pb.PybridgeError:
+        assume(False)
+    with suppress(pb.DataError, pb.FitError):
+        assert outliers(fit, 0.9).table["p_adjusted"].between(0, 1).all()

@@ -82,7 +82,7 @@ def test_the_script_repeats_the_fit_without_listing_subjects(planted, page_of, t
 def test_a_parametric_report_checks_its_distribution_instead(lung, page_of):
     page = page_of(pb.survreg(LUNG + "sex", lung))
     assert "does not apply" in page.sections["Distribution"]
-    assert "is for Cox models" in page.sections["Outliers"]
+    assert "The outlier test flags" in page.sections["Outliers"]
     assert "Left out on request" in page.sections["Verification"]
     assert page.row("Log(scale)")[2] == ""
 
@@ -98,7 +98,7 @@ def test_a_report_of_curves_has_medians_and_the_log_rank_test(colon, page_of):
     [
         ("1", {}, "Proportional hazards", "no covariates"),
         ("tt(age)", {"tt": "function(x, t, ...) x * log(t)"}, "Residuals", "each event time"),
-        ("sex", {"weights": "age", "subset": "age > 50"}, "Outliers", "weights"),
+        ("sex", {"ties": "exact"}, "Outliers", "exact ties"),
     ],
 )
 def test_a_section_that_does_not_apply_says_why(lung, page_of, terms, options, title, reason):

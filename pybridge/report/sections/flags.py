@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pybridge.errors import OptionError, PybridgeError
+from pybridge.errors import PybridgeError
 from pybridge.models import CoxFit, SurvregFit
 from pybridge.models.diagnostics import row_residuals
 from pybridge.outlier_detection import Outliers, outliers
@@ -26,10 +26,6 @@ class Flags:
 
     @cached_property
     def test(self) -> Outliers:
-        if not isinstance(self.fit, CoxFit):
-            raise OptionError(
-                "The outlier test is for Cox models. The residuals show the extreme rows."
-            )
         return outliers(self.fit, self.alpha)
 
     @cached_property

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pybridge.models.description import in_formula_order
 from pybridge.outlier_detection import Outliers
-from pybridge.outlier_detection.calibrated_test import REFIT_COLUMNS
+from pybridge.outlier_detection.calibrated_test import REFIT_COLUMNS, refit_estimates
 from pybridge.render.page import Blocks, Text, findings_of
 from pybridge.report.plots import plot_refit
 from pybridge.report.sections.flags import Flags
@@ -26,8 +26,8 @@ def outlier_test(flags: Flags) -> Blocks:
         "Each row is tested for an event too early or a survival too long, against a robust fit in "
         "which outliers cannot hide one another. "
         + (
-            "A flag may be a fault in the data or in the model: check these rows at their source. "
-            "The model above includes them."
+            "Where a change of model explains a flag, make that change and keep the row. Check any "
+            "other flagged row at its source. The model above includes them all."
             if count
             else f"The row with the strongest evidence has an adjusted {least}."
         )
@@ -48,6 +48,8 @@ def _flagged(found: Outliers, names: "pd.Index[Any]") -> Table:
     rows = found.table.reset_index(drop=True)
     rows = rows[rows["flagged"]].sort_values("statistic", ascending=False, kind="stable")
     tests = rows[["direction", "expected", "p_adjusted"]]
+    if (rows["explained_by"] != "").any():
+        tests = rows[["explained_by"]].join(tests)
     # The prefix keeps the user's columns apart from ours, whatever their names.
     recorded = in_formula_order(found.fit).reset_index(drop=True).iloc[rows.index, :MOST_COLUMNS]
     columns = {f"data {name}": Column(str(name), "text") for name in recorded}
@@ -56,21 +58,22 @@ def _flagged(found: Outliers, names: "pd.Index[Any]") -> Table:
     return Table(
         frame,
         "The flagged rows. Expected is the robust fit's number of events by that time.",
-        columns={"label": Column(str(names.name or "Row"), "text"), **columns},
+        columns={
+            "label": Column(str(names.name or "Row"), "text"),
+            "explained_by": Column("Explained by", "text"),
+            **columns,
+        },
         most_rows=MOST_FLAGGED,
     )
 
 
 def _effect(found: Outliers) -> Table:
-    frame = found.comparison[["change"]].reindex(found.fit.coef.index)
+    everyone, rest = refit_estimates(found)
+    frame = found.comparison[["change"]].reindex(everyone.index)
     columns = {"change": REFIT_COLUMNS["change"]}
-    for name, fit in ("Without the flagged", found.refit), ("All rows", found.fit):
-        ratios = fit.tidy(exponentiate=True).set_index("term")[
-            ["estimate", "conf_low", "conf_high"]
-        ]
+    measure = found.fit.measure
+    for name, effects in ("Without the flagged", rest), ("All rows", everyone):
         limits = f"{name} low", f"{name} high"
-        frame = ratios.set_axis([name, *limits], axis=1).join(frame, how="right")
-        columns[name] = Column(name, "ratio", limits)
-    return Table(
-        frame, "Hazard ratios (95% CI) with and without the flagged rows.", columns=columns
-    )
+        frame = effects.set_axis([name, *limits], axis=1).join(frame, how="right")
+        columns[name] = Column(name, "number" if measure == "Coefficient" else "ratio", limits)
+    return Table(frame, f"{measure}s (95% CI) with and without the flagged rows.", columns=columns)
