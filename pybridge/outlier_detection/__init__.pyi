@@ -1,4 +1,4 @@
-from .calibrated_test import Outliers as Outliers
+from .calibrated_result import Outliers as Outliers
 from .calibrated_test import outliers as outliers
 from .envelopes import Envelopes as Envelopes
 from .screening import screen_residuals as screen_residuals

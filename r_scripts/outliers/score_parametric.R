@@ -5,6 +5,7 @@ parametric_design <- function(model, estimable, options) {
   if (has_penalty(model)) {
     option_error("The outlier test takes no penalised term. For a smooth effect, use ns().")
   }
+  options <- call_options(options)
   problem <- problem_of(model, options)
   design <- sort_design(list(
     x = design_matrix(model, intercept = TRUE)[, estimable, drop = FALSE],

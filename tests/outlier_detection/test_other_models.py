@@ -92,6 +92,19 @@ def test_a_model_of_log_time_agrees_with_its_twin_on_the_real_line(dist, twin, o
     assert_same(found.table["time"], data["time"])
 
 
+def test_a_distribution_of_the_users_own_agrees_with_the_one_that_it_copies():
+    data = drawn(planted=0.02, errors="loglogistic")
+    own = {
+        "name": "own",
+        "dist": "logistic",
+        "trans": "function(y) log(y)",
+        "dtrans": "function(y) 1 / y",
+        "itrans": "function(x) exp(x)",
+    }
+    found, other = (outliers(pb.survreg(FORMULA, data, dist=dist)) for dist in (own, "loglogistic"))
+    assert_same_verdicts(found.table, other.table)
+
+
 @pytest.mark.filterwarnings("ignore:Every row is an event")
 def test_a_parametric_p_value_is_near_students_prediction_interval():
     data = drawn(n=80, errors="lognormal", censoring_rate=1e-9)

@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter
 
 from pybridge.errors import strict_arguments
 from pybridge.outlier_detection import Outliers
-from pybridge.outlier_detection.calibrated_test import DIRECTIONS, refit_estimates
+from pybridge.outlier_detection.calibrated_result import DIRECTIONS, refit_estimates
 from pybridge.replicates import check_count
 from pybridge.report.plots.panels import Names, chosen, documented_by, make_room, one_panel, require
 from pybridge.report.plots.points import draw_cloud, label_points

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pybridge.models.description import in_formula_order
 from pybridge.outlier_detection import Outliers
-from pybridge.outlier_detection.calibrated_test import REFIT_COLUMNS, refit_estimates
+from pybridge.outlier_detection.calibrated_result import REFIT_COLUMNS, refit_estimates
 from pybridge.render.page import Blocks, Text, findings_of
 from pybridge.report.plots import plot_refit
 from pybridge.report.sections.flags import Flags
