@@ -49,7 +49,10 @@ def read_delimited(path: Path, options: ReadOptions, findings: Findings) -> Grid
 
 def _as_utf8(content: bytes, given: str | None, findings: Findings) -> bytes:
     # The one accent may be in the last row. Under any nearer bound, chardet copies the file twice.
-    detect = partial(chardet.detect, max_bytes=sys.maxsize, include_encodings=_ENCODINGS)
+    # From version 8, it would by default call ASCII Windows-1252.
+    detect = partial(
+        chardet.detect, max_bytes=sys.maxsize, include_encodings=_ENCODINGS, prefer_superset=False
+    )
     encoding = given or detect(content)["encoding"]
     if encoding is None:
         raise DataError(
