@@ -1,6 +1,7 @@
 """The log-rank test and its relatives."""
 
 import math
+import re
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -154,6 +155,9 @@ def check_exponent(name: str, value: object) -> None:
 
 def check_one_row_in_each_group(data: Any, specification: Specification, rows: Rows) -> None:
     """Refuse ADaM data in which a group has a subject twice for one endpoint."""
+    # A test within subjects, by strata(USUBJID), accounts for their several rows.
+    if re.search(r"(?i)\bstrata\([^()]*\bUSUBJID\b", specification.given):
+        return
     check_one_row_each(data, lambda: call("row_groups", specification.r_object), rows.used)
 
 

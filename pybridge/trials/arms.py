@@ -229,9 +229,9 @@ def compare_arms(
         raise OptionError(f"horizon={horizon!r} must be a time after zero, in the outcome's unit.")
     event = level_text(etype)
     settings |= {"times": landmarks, "horizon": horizon, "etype": event, "conf_type": conf_type}
-    data = with_levels_ordered(data, (), formula, subset)
+    data, reordered = with_levels_ordered(data, (), formula, subset)
     specification = specify(formula, data, "groups", subset=subset)
-    fields, found = run_trial("compare_arms", data, specification, subset, settings)
+    fields, found = run_trial("compare_arms", data, specification, subset, settings, reordered)
     reply = parsed(_Reply, found)
     name = "stratified " * bool(fields["strata"]) + ("log-rank" if event is None else "Gray's")
     return ArmComparison(

@@ -141,7 +141,7 @@ def baseline_table(
         check_choice("categorical", name, names)
     check_choice("conventions", conventions, QUANTILE_TYPES)
     required, optional = names_in((), () if subset is None else (subset,))
-    data = with_levels_ordered(data, [*names, by], subset)
+    data, reordered = with_levels_ordered(data, [*names, by], subset)
     snapshot = take_columns(data, [*names, by, *required], optional)
     settings = {
         "variables": names,
@@ -150,11 +150,12 @@ def baseline_table(
         "categorical": codes or None,
         "quantile_type": QUANTILE_TYPES[conventions],
     }
-    arguments = snapshot, subset, Call("list", **settings), endpoints_in(data)
+    arguments = snapshot, subset, Call("list", **settings), endpoints_in(data), by in reordered
     found, warnings = evaluate(Call("baseline$baseline_table", *arguments), snapshot.index)
     rows = Rows.from_r(found, snapshot.index.copy(deep=True))
     check_one_row_each(data, lambda: snapshot[by], rows.used)
     table = found["table"].reset_index(drop=True)
+    arms = tuple(table["arm"].dropna().unique())
     return BaselineTable(
         formula="",
         rows=rows,
@@ -163,9 +164,9 @@ def baseline_table(
         data=snapshot,
         subset=subset,
         table=table[[*FIRST_COLUMNS, *table.columns.drop(FIRST_COLUMNS)]],
-        arms=tuple(table["arm"].dropna().unique()),
+        arms=arms,
         conventions=conventions,
-        _settings=settings,
+        _settings={**settings, "control": arms[0]},
     )
 
 

@@ -9,16 +9,17 @@ from pybridge.bridge import Call, as_pandas, call, column_names
 from pybridge.models.specification import names_in, take_columns
 
 
-def with_levels_ordered(data: Any, names: Sequence[str], *code: object) -> Any:
+def with_levels_ordered(data: Any, names: Sequence[str], *code: object) -> tuple[Any, list[str]]:
     """Text becomes categorical where it has a companion, among `names` and the columns in `code`.
 
-    `code` holds the formula and the subset. What is wrong with them is left for the model to say.
+    Returns the data and the columns so reordered. `code` holds the formula and the subset. What is
+    wrong with them is left for the model to say.
     """
     columns = column_names(data)
     by_upper = {name.upper(): name for name in columns}
     companions = {n: by_upper[f"{n.upper()}N"] for n in columns if f"{n.upper()}N" in by_upper}
     if not companions:
-        return data
+        return data, []
     texts = tuple(text for text in code if isinstance(text, str))
     used = {*names, *names_in((), texts)[0]}
     used -= set(call("trials$columns_computed_with", Call("as.character", texts)).tolist())
@@ -28,8 +29,9 @@ def with_levels_ordered(data: Any, names: Sequence[str], *code: object) -> Any:
         if name in used and (levels := _in_order(data, name, companion)) is not None
     }
     if not ordered:
-        return data
-    return (data if isinstance(data, pd.DataFrame) else as_pandas(data)).assign(**ordered)
+        return data, []
+    frame = data if isinstance(data, pd.DataFrame) else as_pandas(data)
+    return frame.assign(**ordered), list(ordered)
 
 
 def _in_order(data: Any, name: str, companion: str) -> "pd.Categorical[Any] | None":

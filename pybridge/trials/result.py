@@ -156,10 +156,12 @@ def run_trial(
     specification: Specification,
     subset: str | None,
     settings: dict[str, Any],
+    reordered: list[str],
 ) -> tuple[dict[str, Any], Mapping[str, Any]]:
     """The fields of a `TrialResult`, and R's whole reply."""
     index = specification.index
-    request = Call(f"trials${function}", specification.r_object, _in_r(settings))
+    asked = _in_r({**settings, "reordered": reordered})
+    request = Call(f"trials${function}", specification.r_object, asked)
     found, warnings = evaluate(request, index)
     reply = parsed(_Reply, found)
     rows = Rows.from_r(found, index)

@@ -178,8 +178,8 @@ def trial_section(
             'section with an outcome such as Surv(time, status == "relapse").'
         )
     time_scale(time_unit, show_in)
-    data = with_levels_ordered(data, [*by, *described], formula, subset)
-    extra = take_columns(data, described) if described or categorical else None
+    ordered, _ = with_levels_ordered(data, described, formula, subset)
+    extra = take_columns(ordered, described) if described or categorical else None
     shared: dict[str, Any] = {"conventions": conventions, "conf_level": conf_level}
     shared |= {"control": control, "subset": subset}
     arms = compare_arms(formula, data, times=times, horizon=horizon, etype=etype, **shared)

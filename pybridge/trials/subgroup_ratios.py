@@ -185,9 +185,9 @@ def subgroups(
         raise OptionError(f"min_events={min_events!r} must be a whole number, 1 or more.")
     settings = shared_settings(control, conventions, conf_level, ties)
     settings |= {"by": variables, "min_events": min_events}
-    data = with_levels_ordered(data, variables, formula, subset)
+    data, reordered = with_levels_ordered(data, variables, formula, subset)
     specification = specify(formula, data, "groups", subset=subset, also=variables)
-    fields, found = run_trial("subgroups", data, specification, subset, settings)
+    fields, found = run_trial("subgroups", data, specification, subset, settings, reordered)
     reply = parsed(_Reply, found)
     lacking = dict(zip(variables, map(int, reply.lacking), strict=True))
     return Subgroups(

@@ -2,7 +2,7 @@
 
 most_baseline_levels <- 100
 
-baseline_table <- function(data, subset, settings, endpoints) {
+baseline_table <- function(data, subset, settings, endpoints, is_reordered) {
   if (nrow(data) == 0) data_error("The data has no rows.")
   rows <- baseline_rows(data, subset)
   check_comparisons(rows)
@@ -14,7 +14,8 @@ baseline_table <- function(data, subset, settings, endpoints) {
   check_endpoints(endpoints, keep, data[intersect(settings$by, endpoints$twins)])
   arms <- levels(droplevels(arm[keep]))
   check_few(settings$by, arms)
-  if (!all(settings$control %in% arms)) {
+  settings$control <- c(settings$control, default_control(arms, is_reordered))[1]
+  if (!settings$control %in% arms) {
     option_error(
       "The control ", listing(settings$control), " is not an arm. ", settings$by, " has ",
       listing(arms, 20), "."

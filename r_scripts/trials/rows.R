@@ -27,7 +27,8 @@ trial_settings <- function(model, settings, name) {
       "pb.coxph() for a continuous variable."
     )
   }
-  settings$control <- c(settings$control, arms)[1]
+  is_reordered <- any(bare_names(variables_of(model$given[[3]])) %in% settings$reordered)
+  settings$control <- c(settings$control, default_control(arms, is_reordered))[1]
   # 100000 and 1e+05 are one number, but two labels.
   if (!settings$control %in% arms && is.numeric(model$frame[[arm]])) {
     number <- suppressWarnings(as.numeric(settings$control))

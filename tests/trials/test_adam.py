@@ -31,12 +31,33 @@ def levels(result):
 
 
 def test_a_numeric_companion_orders_levels_and_arms(adtte):
-    section = pb.trial_section(FORMULA, adtte, subgroups="AGEGR1", baseline="AGEGR1")
+    section = pb.trial_section(
+        FORMULA, adtte, control="Placebo", subgroups="AGEGR1", baseline="AGEGR1"
+    )
     assert section.arms.arms == ["Placebo", "Drug"]
     assert levels(section.subgroups) == levels(section.baseline) == AGES
     assert levels(pb.subgroups(FORMULA, pl.from_pandas(adtte), "AGEGR1")) == AGES
-    table = pb.baseline_table(adtte, "AGEGR1", by="TRTP")
-    assert (levels(table), table.arms) == (AGES, ("Placebo", "Drug"))
+    table = pb.baseline_table(adtte, "time", by="AGEGR1", control="<65")
+    assert list(table.arms) == AGES
+
+
+@pytest.mark.parametrize("subset", [None, "AGEGR1 != '65-70'", "!grepl('Screen', AGEGR1)"])
+def test_the_default_control_is_the_reference_of_a_cox_model(adtte, subset):
+    adtte["AGEGR1N"] = -adtte.AGEGR1N
+    formula = FORMULA.replace("TRTP", "AGEGR1")
+    terms = pb.coxph(formula, adtte, subset=subset).tidy()["term"].str.removeprefix("AGEGR1")
+    section = pb.trial_section(formula, adtte, subset=subset, subgroups="TRTP", baseline="AGEGR1")
+    table = pb.baseline_table(adtte, "time", by="AGEGR1", subset=subset)
+    for arms in section.arms.arms, section.baseline.arms, table.arms:
+        assert set(arms[1:]) == set(terms)
+    assert set(section.subgroups.tidy()["arm"]) == set(terms)
+
+
+def test_the_default_control_of_a_quoted_name_and_of_a_categorical(adtte):
+    quoted = adtte.rename(columns=lambda name: name.replace("TRTP", "the arm"))
+    assert pb.compare_arms(FORMULA.replace("TRTP", "`the arm`"), quoted).control == "Drug"
+    adtte["TRTP"] = pd.Categorical(adtte.TRTP, ["Placebo", "Drug"])
+    assert pb.compare_arms(FORMULA, adtte).control == "Placebo"
 
 
 def test_the_command_reads_the_companions(adtte, tmp_path):
@@ -74,6 +95,24 @@ def test_a_population_that_depends_on_blank_flags_is_refused(adtte, analyse, kin
     assert analyse(adtte, subset="is.na(SAFFL) | SAFFL != 'N'").n == 171
     unassigned = adtte.assign(TRTP=adtte.TRTP.where(adtte.SAFFL != ""))
     assert analyse(unassigned, subset="SAFFL != 'N'").n == 114
+
+
+def test_a_list_of_flags_takes_na_for_the_blank(adtte):
+    for subset in "SAFFL %in% c('', 'Y')", "!SAFFL %in% c(' ', 'N')":
+        with pytest.raises(pb.DataError, match="Write NA in place of the blank"):
+            pb.compare_arms(FORMULA, adtte, subset=subset)
+    assert pb.compare_arms(FORMULA, adtte, subset="SAFFL %in% c(NA, '', 'Y')").n == 171
+    assert pb.baseline_table(adtte, "time", by="TRTP", subset="!SAFFL %in% c(NA, 'N')").n == 114
+
+
+def test_a_rank_test_within_subjects_takes_their_several_rows():
+    litters = pb.datasets.survival("rats")
+    formula = "Surv(time, status) ~ rx + strata(litter)"
+    lesions = litters.rename(columns={"litter": "USUBJID"})
+    found = pb.survdiff(formula.replace("litter", "USUBJID"), lesions)
+    assert found.chisq == pb.survdiff(formula, litters).chisq
+    with pytest.raises(pb.DataError, match="USUBJID has several rows"):
+        pb.survdiff("Surv(time, status) ~ I(rx == 1 & USUBJID != 7)", lesions)
 
 
 @pytest.mark.parametrize("subset", [None, "time > 100"])

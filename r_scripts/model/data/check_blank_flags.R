@@ -3,6 +3,7 @@
 
 # A row that lacks one of the `needed` columns is dropped either way.
 check_blank_flags <- function(model, needed = model$frame) {
+  check_blank_matches(model)
   rows <- model$undecided
   if (length(rows)) rows <- rows[stats::complete.cases(needed)[rows]]
   if (!length(rows)) {
@@ -23,4 +24,20 @@ check_blank_flags <- function(model, needed = model$frame) {
       "drop them, or is.na(", flags[1], ") | ... to keep them."
     )
   }
+}
+
+# `%in%` is never missing, so no row is undecided: FLAG %in% c("", "N") would just miss the blanks.
+check_blank_matches <- function(model) {
+  rewrite_calls(model$subset, function(call) {
+    is_listed <- is_call_to(call, "%in%") && !length(all.vars(call[[3]]))
+    wanted <- if (is_listed) evaluate_in(call[[3]], NULL)
+    asks_for_blanks <- is.character(wanted) && length(blank_levels(wanted)) && !anyNA(wanted)
+    if (asks_for_blanks && anyNA(evaluate_in(call[[2]], model$data))) {
+      data_error(
+        "Blank text is missing, so ", formula_text(call), " does not match the blank rows. Write ",
+        "NA in place of the blank."
+      )
+    }
+    call
+  })
 }
