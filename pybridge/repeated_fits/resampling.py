@@ -32,6 +32,10 @@ class _Units(NamedTuple):
     sizes: NDArray[np.int64]
     rows: NDArray[np.int64]
     has_entry_times: bool
+    are_few: bool
+
+    def __str__(self) -> str:
+        return counted(len(self.sizes), self.unit).replace("stratums", "strata")
 
 
 class _Batch(NamedTuple):
@@ -56,7 +60,8 @@ class Bootstrap(ModelResult):
 
     @property
     def unit(self) -> str:
-        """What was drawn: "row", "subject", "cluster", "frailty group" or "matched set"."""
+        """What was drawn: "row", "subject", "cluster", "frailty group", "matched set" or
+        "stratum"."""
         return self._units.unit
 
     @property
@@ -81,6 +86,7 @@ class Bootstrap(ModelResult):
             The level of the confidence intervals.
         interval
             "percentile" takes the replicates' quantiles, and "wald" their standard deviation.
+            Percentile limits are NaN if the replicates are too few: 95% needs 39, and 99% 199.
 
         Examples
         --------
@@ -98,6 +104,8 @@ class Bootstrap(ModelResult):
             # The order statistics at (B + 1) p, which are unbiased for the tail's probability.
             tails = [(1 - conf_level) / 2, (1 + conf_level) / 2]
             limits = np.quantile(fitted, tails, axis=0, method="weibull")
+            if not _reaches(len(fitted), conf_level):
+                limits[:] = np.nan
             table["conf_low"], table["conf_high"] = np.exp(limits) if exponentiate else limits
         return table.assign(bias=fitted.mean(axis=0) - estimates.values)
 
@@ -124,6 +132,8 @@ class Bootstrap(ModelResult):
         228
         """
         check_count("replicate", replicate, least=0)
+        if replicate >= len(self.replicates):
+            raise OptionError(f"The replicates are numbered 0 to {len(self.replicates) - 1}.")
         units = np.split(self._units.rows - 1, np.cumsum(self._units.sizes)[:-1])
         return np.concatenate([units[i - 1] for i in drawn_units(len(units), self.seed, replicate)])
 
@@ -171,9 +181,12 @@ class Bootstrap(ModelResult):
 
     def _findings(self) -> list[str]:
         return [
-            f"{counted(len(self.replicates), 'resample')} of "
-            f"{counted(len(self._units.sizes), self.unit)}, with seed {self.seed}. The limits are "
-            "of 95% percentile intervals."
+            f"{counted(len(self.replicates), 'resample')} of {self._units}, with seed {self.seed}. "
+            + (
+                "The limits are of 95% percentile intervals."
+                if _reaches(len(self.replicates) - len(self.failures), 0.95)
+                else "That is too few for 95% percentile intervals."
+            )
         ]
 
 
@@ -255,6 +268,11 @@ def bootstrap(
     )
 
 
+def _reaches(replicates: int, conf_level: float) -> bool:
+    """Whether the percentiles lie within the replicates. The extremes would cover too little."""
+    return round((replicates + 1) * (1 - conf_level) / 2, 9) >= 1
+
+
 def _refit(plan: RObject, terms: tuple[str, ...], draws: NDArray[np.int32]) -> _Batch:
     return parsed(_Batch, call("repeated_fits$bootstrap_estimates", plan, draws, terms))
 
@@ -284,6 +302,8 @@ def _warn_of_failures(
 
 def _assumptions(fit: Fit, units: _Units) -> list[str]:
     notes = []
+    if units.are_few:
+        notes.append(f"With only {units} to draw, the errors and intervals are unreliable.")
     if units.unit == "row" and units.has_entry_times:
         notes.append("Rows are drawn singly. If a subject has several, give the fit an `id`.")
     if "weights" in fit.options:

@@ -4,6 +4,7 @@
 bootstrap_plan <- function(model, fitter, options) {
   design <- if (identical(fitter, "coxph")) loop_design(model, options)
   plan <- if (is.null(design)) refitting_plan(model, fitter, options) else resampling_plan(model)
+  plan <- with_strata_drawn(plan, model)
   fit_to <- if (is.null(design)) {
     function(draws) {
       resample <- resampled_model(plan, draws)
@@ -18,11 +19,35 @@ bootstrap_plan <- function(model, fitter, options) {
   if (any(vapply(right_variables(model), is_frailty, NA)) && is.null(whole$frail)) {
     option_error(
       "This frailty has a coefficient for each group, and every resample has other groups. Use ",
-      "frailty(group, sparse = TRUE), or with so few groups, strata(group)."
+      "strata(group) or cluster(group), or if there are no weights, frailty(group, sparse = TRUE)."
     )
   }
   c(plan, list(fit_to = fit_to, whole = parameters_of(whole)))
 }
+
+# Copies of a unit meet in their stratum's risk sets, which pushes each replicate away from zero.
+# Over many strata that adds up to a standard error, so whole strata are drawn instead.
+with_strata_drawn <- function(plan, model) {
+  strata <- if (model$rules$strata == "baseline") strata_in(model$frame)
+  if (is.null(strata) || isTRUE(plan$has_own_strata) ||
+        strata_interact(attr(model$frame, "terms"))) {
+    return(plan)
+  }
+  rows <- unlist(plan$units)
+  stratum <- group_codes(addNA(strata), sort(rows))
+  sizes <- tabulate(stratum[rows])
+  typical <- sum(sizes^2) / length(rows)
+  is_nested <- lies_within(rep(seq_along(plan$units), lengths(plan$units)), stratum[rows])
+  if (!is_nested || length(rows) / typical < min(enough_units, typical)) {
+    return(plan)
+  }
+  plan$units <- unname(split(rows, stratum[rows]))
+  plan$unit <- "stratum"
+  with_own_labels(plan, stratum, rows)
+}
+
+# Fewer units than this give intervals that are too narrow.
+enough_units <- 20
 
 design_refitter <- function(plan, design) {
   positions <- match(seq_along(plan$model$keep), design$rows)
@@ -52,7 +77,9 @@ parameters_of <- function(fit) {
 }
 
 describe_bootstrap <- function(plan) {
-  c(describe_resampling(plan), list(has_entry_times = has_entry_times(plan$model)))
+  c(describe_resampling(plan), list(
+    has_entry_times = has_entry_times(plan$model), are_few = length(plan$units) < enough_units
+  ))
 }
 
 # A row of `estimates` for each column of `draws`, and its `failure`, which is empty for most.

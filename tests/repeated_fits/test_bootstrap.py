@@ -26,6 +26,10 @@ def lung():
     return data.assign(w=data.age % 3 + 0.5, id=range(228), near=data.time + data.age * 1e-9)
 
 
+def centres():
+    return lung().assign(centre=lambda data: data.id % 19)
+
+
 COMPETING = "Surv(ptime, factor(event)) ~ "
 # The function, formula, data and options; what is drawn, and the column that names it.
 FITS = {
@@ -41,6 +45,11 @@ FITS = {
               "matched set", "id"),
     "clogit": (pb.clogit, "case ~ induced + strata(stratum)", lambda: pb.r("infert"), {},
                "matched set", "stratum"),
+    "centres": (pb.coxph, Y + "age + strata(centre)", centres, {"id": "id"}, "stratum", "centre"),
+    "centres, exact": (pb.coxph, Y + "age + strata(centre)", centres,
+                       {"ties": "exact"}, "stratum", "centre"),
+    "pairs of clusters": (pb.coxph, Y + "trt + strata(id) + cluster(paste(id, eye))",
+                          lambda: data_set("diabetic"), {}, "stratum", "id"),
     "weibull": (pb.survreg, Y + "wt.loss + strata(sex)", lung, {"cluster": "inst"},
                 "cluster", "inst"),
     "fine-gray": (pb.crr, COMPETING + "hgb + strata(sex)", mgus, {"etype": 2}, "row", "id"),
@@ -61,6 +70,32 @@ def test_a_replicate_is_the_fit_to_its_resample(kind):
         assert rows[column].nunique() == boot.glance()["n_units"].item()
         expected = function(formula, rows, **options).tidy()["estimate"]
         np.testing.assert_allclose(boot.replicates.loc[replicate], expected, rtol=1e-7)
+
+
+def test_replicates_of_many_matched_sets_centre_on_the_estimate():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(100, 11))
+    risk = x + rng.gumbel(size=x.shape)
+    cases = risk == risk.max(axis=1, keepdims=True)
+    data = pd.DataFrame({"x": x.ravel(), "case": cases.ravel(), "set": np.arange(1100) // 11})
+    fit = pb.clogit("case ~ x + strata(set)", data, method="breslow")
+    boot = pb.bootstrap(fit, 200)
+    assert "of 100 strata" in str(boot)
+    assert abs(boot.tidy()["bias"].item()) < 0.3 * fit.se.item()  # it is over 1 if rows are drawn
+
+
+def test_too_few_replicates_give_no_percentiles_and_too_few_units_get_a_note(lung):
+    fit = pb.coxph(Y + "age", lung)
+    enough, few = pb.bootstrap(fit, 39), pb.bootstrap(fit, 38)
+    assert enough.tidy()["conf_low"].item() == pytest.approx(enough.replicates["age"].min())
+    assert enough.tidy(conf_level=0.99)["conf_low"].isna().all()
+    assert few.tidy()[["conf_low", "conf_high"]].isna().all(axis=None)
+    assert few.tidy(interval="wald")["conf_low"].notna().all()
+    assert "too few" in str(few)
+    assert "unreliable" not in str(few)
+    assert "only 2 clusters" in str(pb.bootstrap(pb.coxph(Y + "age", lung, cluster="sex"), 2))
+    with pytest.raises(pb.OptionError, match="0 to 37"):
+        few.resample(38)
 
 
 def test_the_table_is_rs_summary_of_the_same_resamples(lung):
@@ -121,7 +156,7 @@ def test_a_replicate_without_a_level_fails_with_its_reason(function, rare):
     table = boot.tidy().set_index("term")
     blank = ["groupz"] if rare == "z" else ["groupm", "groupn"]
     assert table.loc[blank, ["std_error", "conf_low", "p_value"]].isna().all(axis=None)
-    assert table.loc[["age", *["groupn"] * (rare == "z")], "conf_low"].notna().all()
+    assert table.loc[["age", *["groupn"] * (rare == "z")], "std_error"].notna().all()
 
 
 def test_a_replicate_with_an_infinite_estimate_fails():
