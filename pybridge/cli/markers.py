@@ -3,6 +3,7 @@
 import fnmatch
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -61,6 +62,7 @@ def coxph_each(
     import pandas as pd
 
     from pybridge.files.column_uses import column_uses
+    from pybridge.models.levels import with_reference
 
     roles = [options.get(name) for name in COLUMN_OPTIONS]
     with warnings.catch_warnings():
@@ -71,8 +73,11 @@ def coxph_each(
     uses = column_uses((source.formula,), source.where)
     free = [name for name in table.columns if name not in roles and name not in uses.mentions]
     names = [name for pattern in markers for name in _matching(pattern, table.columns, free)]
-    if source.references:
-        table[list(source.references)] = source.read(roles)[list(source.references)]
+    of_terms = dict(source.references)
+    for name in of_terms.keys() & names & set(free):
+        table[name] = with_reference(table[name], of_terms.pop(name))
+    if of_terms:
+        table[list(of_terms)] = replace(source, references=of_terms).read(roles)[list(of_terms)]
     fits = source.fit(pb.coxph_each, table, markers=names, **options)
     output.deliver(fits.view(exponentiate, conf_level))
 

@@ -73,7 +73,7 @@ class Block:
     def _frame(self) -> pd.DataFrame:
         if isinstance(self.table, pd.DataFrame):
             frame = self.table.iloc[:, list(self.positions)].set_axis(list(self.names), axis=1)
-        else:  # a Polars or Arrow table, or a mapping
+        else:  # a Polars or Arrow table
             named = self.table.select(self.names) if hasattr(self.table, "select") else self.table
             frame = as_pandas(named, list(self.names))[list(self.names)]
         return frame if self.rows is None else frame.iloc[self.rows]
@@ -100,6 +100,11 @@ def marker_blocks(data: Any, markers: Any, index: "pd.Index[Any]") -> list[Block
         table, wanted = data, [markers] if isinstance(markers, str) else list(map(str, markers))
     else:
         raise OptionError("`markers` is a list of the data's column names, or a table of markers.")
+    if isinstance(table, Mapping):
+        has_index = any(isinstance(column, pd.Series) for column in table.values())
+        table = pd.DataFrame(dict(table), copy=False)
+        if has_index and isinstance(data, pd.DataFrame):
+            rows = _matching_rows(table.index, index)
     present = column_names(table)
     names = present if wanted is None else list(dict.fromkeys(wanted))
     if not names:

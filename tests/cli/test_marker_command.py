@@ -33,3 +33,11 @@ def test_a_pattern_passes_over_the_models_columns_and_must_match(run, cohort):
     assert [row["column"] for row in done.json["markers"]] == expected.tolist()
     refused = run("coxph-each", "cohort.csv", FORMULA, "--markers", "gene*", status=2)
     assert "matches no column" in refused.err
+
+
+def test_a_marker_can_have_a_reference_level_as_a_term_can(run, cohort):
+    options = ["--markers", "ph.ecog", "--ref", "ph.ecog=1", "--ref", "sex=M", "--json"]
+    found = pd.DataFrame(run("coxph-each", "cohort.csv", FORMULA, *options).json["markers"])
+    single = pb.coxph(FORMULA + " + relevel(factor(ph.ecog), '1')", cohort)
+    assert found["term"].tolist() == ["ph.ecog0", "ph.ecog2", "ph.ecog3"]
+    assert found["estimate"].tolist() == pytest.approx(single.coef.tail(3).tolist())

@@ -137,7 +137,8 @@ def test_every_kind_of_marker_table_gives_the_same_numbers(lung):
     expected = pb.coxph_each(Y + "age", lung, markers.columns).tidy()[NUMBERS]
     longer = pd.concat([markers, markers.set_axis(markers.index + 999)]).sample(frac=1)
     tables = longer, markers.to_numpy(), pl.from_pandas(markers), pa.table(markers), dict(markers)
-    for table in tables:
+    arrays = {name: column.to_numpy() for name, column in markers.items()}
+    for table in *tables, dict(longer), arrays:
         assert pb.coxph_each(Y + "age", lung, table).tidy()[NUMBERS].equals(expected)
     in_polars = pb.coxph_each(Y + "age", pl.from_pandas(lung), markers.columns)
     assert in_polars.tidy()[NUMBERS].equals(expected)
