@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-import pandas as pd
-
 from pybridge.bridge import Call, call, evaluate
 from pybridge.errors import OptionError, check_choice, strict_arguments
 from pybridge.models.collapsing import collapsed
@@ -102,30 +100,6 @@ class ClogitFit(Fit):
             check_choice("reference", reference, ["strata", "sample", "zero"])
         rows = None if newdata is None else self.new_rows(newdata, strata=False)
         return self._predictions(rows, type, se_fit, reference=reference)
-
-    def survival(self, newdata: Any = None, *, times: Sequence[float]) -> pd.DataFrame:
-        """Raise an error, since matched sets have no follow-up.
-
-        Parameters
-        ----------
-        newdata
-            As for other fits.
-        times
-            As for other fits.
-
-        Examples
-        --------
-        >>> import pybridge as pb
-        >>> fit = pb.clogit("case ~ induced + strata(stratum)", pb.r("infert"))
-        >>> try:
-        ...     fit.survival(times=[1])
-        ... except pb.OptionError as error:
-        ...     print(error)
-        A conditional logistic model has no survival curves. Use predict() for odds ratios.
-        """
-        raise OptionError(
-            "A conditional logistic model has no survival curves. Use predict() for odds ratios."
-        )
 
     @property
     def options(self) -> dict[str, Any]:

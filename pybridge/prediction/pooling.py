@@ -206,7 +206,7 @@ class PooledFit(ModelResult):
         >>> fits = [pb.coxph("Surv(time, status) ~ wt.loss", lung.fillna(x)) for x in (5, 15)]
         >>> ax = pb.pool(fits).plot()
         """
-        from pybridge.report.plots.effect import plot_effects
+        from pybridge.report.plots.forest import plot_effects
 
         return plot_effects(self._effects(conf_level), ax, terms)
 

@@ -1,4 +1,4 @@
-"""An effect along a covariate, and the forest plot of a pooled fit."""
+"""An effect along a covariate."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from pybridge.models.effects import Effects
 from pybridge.models.estimates import Floats
 from pybridge.prediction import EffectCurve
-from pybridge.report.plots.forest import MOST_ROWS, draw_forest
-from pybridge.report.plots.panels import Names, chosen, one_panel
+from pybridge.report.plots.forest import plot_effects
+from pybridge.report.plots.panels import chosen, one_panel
 from pybridge.report.plots.ratio_axis import interval_limits, plain_log_ticks
 from pybridge.report.plots.style import (
     BAND,
@@ -67,14 +67,3 @@ def plot_levels(effect: EffectCurve, drawn: pd.DataFrame, ax: Axes | None) -> Ax
     rows = pd.concat(parts).assign(variable=effect.variable, n=np.nan, events=np.nan)
     measure = f"{effect.measure} against {paper_text('text', effect.reference)}"
     return plot_effects(Effects(measure, effect.is_ratio, effect.conf_level, "", rows), ax, None)
-
-
-def plot_effects(effects: Effects, ax: Axes | None, terms: Names) -> Axes:
-    """A forest plot of the variables in `terms`."""
-    variables = list(effects.rows["variable"].unique())
-    wanted = [variables[i] for i in chosen("terms", terms, variables, MOST_ROWS)]
-    rows = pd.concat([effects.rows[effects.rows["variable"] == name] for name in wanted])
-    if terms is None:
-        rows = rows.iloc[chosen("terms", None, list(rows["label"]), MOST_ROWS)]
-    columns = list(effects.text_columns(rows).items())
-    return draw_forest(ax, rows, columns, effects.measure, effects.is_ratio)

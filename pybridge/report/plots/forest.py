@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from pybridge.errors import strict_arguments
 from pybridge.models import Fit
-from pybridge.models.effects import effects_of
+from pybridge.models.effects import Effects, effects_of
 from pybridge.report.plots.panels import Names, chosen, documented_by, make_room, one_panel, require
 from pybridge.report.plots.ratio_axis import interval_limits, plain_log_ticks
 from pybridge.report.plots.style import (
@@ -34,7 +34,11 @@ def plot_forest(
 ) -> Axes:
     """See `Fit.plot`."""
     require(fit, Fit, "plot_forest()", "coxph() or survreg()")
-    effects = effects_of(fit, conf_level)
+    return plot_effects(effects_of(fit, conf_level), ax, terms)
+
+
+def plot_effects(effects: Effects, ax: Axes | None, terms: Names) -> Axes:
+    """A forest plot of the variables in `terms`."""
     variables = list(effects.rows["variable"].unique())
     wanted = [variables[i] for i in chosen("terms", terms, variables, MOST_ROWS)]
     rows = pd.concat([effects.rows[effects.rows["variable"] == name] for name in wanted])
