@@ -51,6 +51,12 @@ def _with_outcome(features: pd.DataFrame, y: Any, sample_weight: Any) -> pd.Data
             f"y takes 1 for an event, but in a column named {event.name} 1 usually means censored. "
             "Pass a column named `event` that is true for the events."
         )
+    if event.nunique() > 2:
+        raise DataError(
+            f"y takes the time and then the event, but its event has {event.nunique()} different "
+            "values. Give the columns in that order, and make the event true or false. For "
+            "competing events, use pb.coxph() or pb.crr()."
+        )
     data = features.assign(**{TIME: time.array, EVENT: event.array})
     if sample_weight is None:
         return data

@@ -61,6 +61,13 @@ def test_a_swapped_or_censoring_y_is_refused(tiny):
             CoxEstimator().fit(tiny[["x"]], y)
 
 
+@each_estimator
+def test_competing_events_are_refused(kind):
+    y = Y.assign(status=pd.Categorical.from_codes(X.age.astype(int) % 3, ["none", "a", "b"]))
+    with pytest.raises(pb.DataError, match="event has 3 different values"):
+        kind().fit(X, y)
+
+
 @pytest.mark.parametrize("name", ["censor", "CNSR", "is_censored", "isCensored", "censor_flag"])
 def test_a_status_whose_name_means_censored_is_refused_as_coxph_refuses_it(lung, name):
     y = lung[["time"]].assign(**{name: lung.status == 1})
