@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 
 from pybridge.bridge import Call, call, evaluate
-from pybridge.errors import DataError, OptionError, check_choice, check_level, strict_arguments
+from pybridge.errors import (
+    DataError,
+    DataWarning,
+    OptionError,
+    check_choice,
+    check_level,
+    strict_arguments,
+    warn,
+)
 from pybridge.models.estimates import Floats, wald_table
 from pybridge.models.fit import Fit, checked_times
 from pybridge.models.levels import level_text
@@ -184,7 +192,7 @@ class StandardizedCurves(ModelResult):
         estimates, covariance = self._on_own_scale(means)
         errors = np.sqrt(covariance.diagonal().T).ravel()
         with np.errstate(divide="ignore"):
-            cumhaz = -np.log1p(-np.minimum(means.risk.T.ravel(), 1))
+            cumhaz = -np.log1p(-means.risk.T.ravel())
         low, high = log_log_limits(cumhaz, errors, self.conf_level, self.quantity)
         columns = {
             "level": [level for level in self.levels for _ in means.times],
@@ -276,10 +284,26 @@ def standardize(
     values = _level_values(fit, variable, levels)
     labels = tuple(values[variable].tolist())
     base = 0 if reference is None else _position(reference, labels, "`reference`")
+    means = _mean_risks(fit, values, asked, event)
+    warnings = (*fit.warnings, *_warn_of_extrapolation(fit, values[variable]))
     return StandardizedCurves(
-        fit.formula, fit.rows, fit.warnings, fit.versions, variable, labels, labels[base],
-        quantity, event, conf_level, fit, values, _mean_risks(fit, values, asked, event),
+        fit.formula, fit.rows, warnings, fit.versions, variable, labels, labels[base],
+        quantity, event, conf_level, fit, values, means,
     )  # fmt: skip
+
+
+def _warn_of_extrapolation(fit: Fit, levels: "pd.Series[Any]") -> list[str]:
+    if levels.dtype.kind not in "iuf":
+        return []
+    low, high = fit.data[levels.name][fit.rows.used].astype(float).agg(["min", "max"])
+    if levels.astype(float).between(low, high).all():
+        return []
+    message = (
+        f"{levels.name} runs from {low:.4g} to {high:.4g} in the data. Beyond that, the curves are "
+        "extrapolated."
+    )
+    warn(message, DataWarning)
+    return [message]
 
 
 def _level_values(fit: Fit, variable: str, levels: Sequence[Any] | None) -> pd.DataFrame:

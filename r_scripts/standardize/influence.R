@@ -11,7 +11,7 @@ mean_risks <- function(fit, hazards, rows, times) {
   means <- c(shares %*% found$risk)
   by_row <- centred(found$risk, means) / sum(hazards$own$weights) +
     hazards$dfbeta %*% found$by_coefficients + found$by_baselines
-  list(risk = means, influence = unit_influence(hazards, by_row)$values)
+  list(risk = pmin(means, 1), influence = unit_influence(hazards, by_row)$values)
 }
 
 parametric_means <- function(fit, rows, shares, times) {
@@ -28,6 +28,8 @@ stepped_means <- function(hazards, rows, shares, times) {
   slopes_of <- if (length(hazards$causes) > 1) competing_slopes else single_event_slopes
   for_each_stratum(hazards, rows, function(group) {
     refuse_late_times(times[times > group$end], group$end, " in one of the strata")
+    # A mean over strata varies between their clusters, unless the level chooses the strata.
+    if (hazards$level_is_stratum) check_clusters_of_baselines(hazards, group)
     found <- slopes_of(group, shares[group$at], times, hazards$target)
     risk[group$at, ] <<- found$risk
     for (k in seq_along(hazards$causes)) {

@@ -47,17 +47,24 @@ check_standardizable <- function(fit, model) {
 standardized_risks <- function(fit, model, levels, times, etype) {
   hazards <- hazards_of(fit, model, etype, TRUE)
   check_standardizable(fit, model)
+  hazards$level_is_stratum <- names(levels) %in% new_data_names(fit)$strata
   used <- rows_used(fit, model)
   needed <- unlist(new_data_names(fit)[c("covariates", "strata", "constants")])
   data <- model$raw[used, intersect(needed, names(model$raw)), drop = FALSE]
   rows <- lapply(seq_len(nrow(levels)), function(k) {
     data[[names(levels)]] <- levels[[1]][rep(k, nrow(data))]
-    rows_by_transition(fit, model, data)
+    tryCatch(rows_by_transition(fit, model, data), pybridge_data_error = function(condition) {
+      data_error(
+        "The model cannot predict with ", names(levels), " = ", format(levels[[1]][k]), " in every ",
+        "row. ", sub(" in the new data", "", conditionMessage(condition), fixed = TRUE),
+        rows = if (length(condition$rows) %in% seq_len(nrow(data) - 1)) which(used)[condition$rows]
+      )
+    })
   })
   is_complete <- Reduce(`&`, lapply(rows, function(one) is.finite(rowSums(one$x) + one$offset)))
   if (!all(is_complete)) {
     data_error(
-      "A term is missing or infinite in these rows, at one of the levels. Fit again without ",
+      "A term is missing in these rows, at one of the levels. Fit again without ",
       "them, or choose other `levels`.", rows = which(used)[!is_complete]
     )
   }

@@ -68,6 +68,7 @@ def everything(fit, etype, errors=False):
     [
         (pb.coxph, SINGLE + "arm + x + offset(o) + strata(site)", {"subset": "id > 5"}),
         (pb.coxph, "Surv(entry, time, status > 0) ~ x + strata(arm)", {"id": "id"}),
+        (pb.coxph, SINGLE + "strata(arm)", {}),
         (pb.coxph, "Surv(entry, time, factor(status)) ~ arm + x + offset(o)", {"id": "id"}),
         (pb.coxph, [CAUSES + "arm", "1:2 ~ x + strata(site)"], {"id": "id", "ties": "efron"}),
         (pb.coxph, [CAUSES + "arm", "1:2 + 1:3 ~ x / common"], {"id": "id"}),
@@ -80,6 +81,51 @@ def test_robust_errors_are_the_infinitesimal_jackknifes(data, function, formula,
     refit = partial(function, formula, weights="w", cluster="family", **options)
     expected = jackknife(lambda data: everything(refit(data), etype), data)
     assert_allclose(everything(refit(data), etype, True), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("options", "is_robust"),
+    [
+        ({"weights": "w"}, True),
+        ({"cluster": "family"}, True),
+        ({"id": "family"}, True),
+        ({"robust": True}, True),
+        ({"id": "id", "weights": "site"}, False),
+        ({"weights": "w", "robust": False}, False),
+    ],
+)
+def test_errors_without_coefficients_are_robust_when_they_would_be_with_one(
+    data, options, is_robust
+):
+    # Twins with opposite x give it no effect, and no influence on the risk at zero.
+    twins = pd.concat([data.assign(x=1), data.assign(x=-1, id=data.id + len(data))])
+    fits = [pb.coxph(SINGLE + terms, twins, **options) for terms in ("x", "1")]
+    assert fits[0].robust == is_robust
+    assert_allclose(*(fit.risk(NEW.assign(x=0), times=TIMES, se_fit=True) for fit in fits))
+
+
+def test_a_stratum_within_one_cluster_has_no_robust_errors(data):
+    fit = pb.coxph(SINGLE + "arm + strata(family)", data, cluster="family")
+    assert fit.risk(times=TIMES).notna().all(axis=None)
+    assert (pb.standardize(fit, "arm", times=TIMES).tidy().std_error > 0).all()
+    for ask in partial(fit.risk, se_fit=True), partial(pb.standardize, fit, "family"):
+        with pytest.raises(pb.OptionError, match="all in one cluster"):
+            ask(times=TIMES)
+
+
+def test_an_infinite_covariate_is_refused(data):
+    new, terms = NEW.assign(site=[1, 0]), "log(site) * x"
+    cox = pb.coxph(SINGLE + terms, data)
+    for ask in (
+        partial(cox.survival, new, times=TIMES),
+        partial(pb.survfit, cox, newdata=new),
+        partial(pb.standardize, cox, "site", levels=[0]),
+        partial(pb.survreg(SINGLE + "offset(log(site))", data).risk, new, times=TIMES),
+        partial(pb.crr(CAUSES + terms, data, etype=1).risk, new, times=TIMES),
+        partial(pb.coxph(CAUSES + terms, data, id="id").risk, new, times=TIMES, etype=1),
+    ):
+        with pytest.raises(pb.DataError, match="covariate is infinite"):
+            ask()
 
 
 def test_joining_steps_into_blocks_changes_the_errors_by_little():

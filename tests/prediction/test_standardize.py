@@ -51,6 +51,23 @@ def test_levels_keep_a_categoricals_order(data):
     assert (found.levels, found.reference, found.measure) == (("b", "a"), "b", "incidence of 1")
 
 
+def test_a_level_beyond_the_data_warns_and_survival_stays_a_probability(fit):
+    with pytest.warns(pb.DataWarning, match="extrapolated"):
+        found = pb.standardize(fit, "x", levels=[0, 500], times=[8])
+    assert "extrapolated" in repr(found)
+    assert 0 <= found.tidy().estimate.min() < 1e-12
+
+
+@pytest.mark.filterwarnings("ignore:the robust variance is not defined")
+def test_counts_in_clusters_are_repeated_rows_in_a_penalised_fit(data):
+    terms, options = "arm + ridge(x, theta = 1, scale = FALSE)", {"ties": "breslow", "cluster": "g"}
+    data = data.assign(g=data.id % 20)
+    counted = pb.coxph(SINGLE + terms, data, weights="site", **options)
+    repeated = pb.coxph(SINGLE + terms, data.loc[data.index.repeat(data.site)], **options)
+    errors = (pb.standardize(fit, "arm", times=[3]).tidy().std_error for fit in (counted, repeated))
+    assert_allclose(*errors, rtol=1e-6)
+
+
 def test_the_plot_draws_the_tables_numbers(fit):
     def at_eight(line):
         return line.get_ydata()[line.get_xdata() <= 8][-1]
@@ -75,7 +92,7 @@ def test_a_report_holds_the_tables_and_the_curves(fit, tmp_path):
         ("x", {}, "Choose some with `levels`"),
         ("x", {"levels": [1, None]}, "none missing"),
         ("arm", {"levels": ["a", "c"]}, "'c' is not among the levels"),
-        ("family", {"levels": [7]}, "the level"),
+        ("family", {"levels": [7]}, "cannot predict with family = 7 in every row"),
         ("arm", {"reference": "c"}, "'c' is not among the levels"),
         ("arm", {"times": [999]}, "past the end of follow-up"),
         ("arm", {"etype": 1}, "one kind of event"),

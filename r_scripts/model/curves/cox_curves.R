@@ -48,6 +48,7 @@ single_event_curves <- function(fit, model, newdata, id, options) {
   own <- late_rows(own_rows(fit, model), start)
   is_path <- !is.null(id)
   rows <- if (is.null(newdata)) mean_row(fit, model) else new_rows(fit, model, newdata, is_path)
+  finite_rows(rows)
   if (!is.null(rows$stratum)) {
     has_ended <- !is.na(rows$stratum) & !rows$stratum %in% levels(own$stratum)
     refuse_rows(has_ended, "Nobody in this row's stratum is followed up until `start_time`.")

@@ -28,7 +28,7 @@ hazards_of <- function(fit, model, etype, with_errors) {
   if (is.null(model$with_causes) && !is.null(c(etype, fit$states))) chosen_event(model, etype)
   if (!is.null(model$frame)) model$keep <- rows_used(fit, model)
   hazards <- list2env(list(
-    is_robust = !is.null(fit$naive.var), variance = coefficient_variance(fit), target = 1,
+    is_robust = has_robust_errors(fit, model), variance = coefficient_variance(fit), target = 1,
     with_errors = with_errors, end = Inf, tied = identity
   ))
   delayedAssign("own", rows_by_transition(fit, model), assign.env = hazards)
@@ -49,10 +49,21 @@ hazards_of <- function(fit, model, etype, with_errors) {
   with_causes(hazards, fit, model, etype)
 }
 
+# A Cox model without coefficients has no variance to show whether it is robust.
+has_robust_errors <- function(fit, model) {
+  if (length(fit$coefficients) || is.null(model$frame)) {
+    return(!is.null(fit$naive.var))
+  }
+  has_clusters <- has_special(model, "cluster") || "(cluster)" %in% names(model$frame)
+  has_recurrences <- anyDuplicated(clusters_of(model)[model$y[, ncol(model$y)] > 0]) > 0
+  asked <- if (is.logical(fit$call$robust)) fit$call$robust
+  c(asked, has_clusters || has_recurrences || any(weights_of(model) %% 1 != 0))[1]
+}
+
 # The fit's own rows, or new ones. Each transition of a multi-state fit may have its own strata(),
 # so `strata` has a factor for each such term.
 rows_by_transition <- function(fit, model, newdata = NULL) {
-  rows <- if (is.null(newdata)) own_rows(fit, model) else new_rows(fit, model, newdata)
+  rows <- if (is.null(newdata)) own_rows(fit, model) else finite_rows(new_rows(fit, model, newdata))
   terms <- rownames(fit$smap)[-1]
   if (length(terms) && is.null(newdata)) {
     rows$strata <- kept(model, model$frame[terms])
@@ -184,15 +195,29 @@ unit_numbers <- function(model) {
 }
 
 # Turns the derivatives by some rows' weights into `values` for their `units`, whose squares add up
-# to a variance. A weight is a sampling weight in a robust fit, and otherwise a count of subjects.
+# to a variance. A weight is a sampling weight in a robust fit, and otherwise a count of subjects,
+# who are independent unless their row is part of a cluster.
 unit_influence <- function(hazards, values, rows = seq_len(nrow(values))) {
   weights <- hazards$own$weights[rows]
-  if (any(weights != 1)) values <- values * if (hazards$is_robust) weights else sqrt(weights)
   units <- hazards$units[rows]
+  if (!hazards$is_robust && is.null(units)) weights <- sqrt(weights)
+  if (any(weights != 1)) values <- values * weights
   if (is.null(units)) {
     return(list(values = values, units = rows))
   }
   list(values = rowsum(values, units), units = sort(unique(units)))
+}
+
+# The influences on a baseline add up to zero, so within one cluster they would show no error.
+check_clusters_of_baselines <- function(hazards, group) {
+  for (baseline in if (!is.null(hazards$units)) group$baselines) {
+    if (length(baseline$time) && length(unique(hazards$units[baseline$rows])) == 1) {
+      option_error(
+        "A stratum's rows are all in one cluster, so its risks have no robust standard errors. ",
+        "strata() already gives each such group its own baseline: fit again without `cluster`."
+      )
+    }
+  }
 }
 
 # Calls `use(group)` for the complete rows of each stratum. A group has their positions `at`, the

@@ -81,6 +81,17 @@ refuse_unseen <- function(values, levels, name) {
   )
 }
 
+# An infinite covariate would give a risk of 0 or 1 that looks like any other.
+finite_rows <- function(rows) {
+  if (!is.finite(sum(rows$x, rows$offset, na.rm = TRUE))) {
+    refuse_rows(
+      rowSums(is.infinite(cbind(rows$x, rows$offset))) > 0,
+      "A covariate is infinite in the new data, as log(0) is. Correct or leave out these rows."
+    )
+  }
+  rows
+}
+
 # factor() would make a value that its levels lack missing, and the row's predictions with it.
 check_levels <- function(fit, newdata) {
   variables <- as.list(attr(fit$terms, "predvars"))[-1]

@@ -63,6 +63,7 @@ stepped_risks <- function(hazards, rows, times, se_fit) {
   variance <- if (se_fit) cumhaz
   risks <- if (length(hazards$causes) > 1) competing_risks else single_event_risks
   for_each_stratum(hazards, rows, function(group) {
+    if (se_fit && hazards$is_robust) check_clusters_of_baselines(hazards, group)
     known <- which(times <= group$end)
     # Robust errors take a column for each time from every row of the fit, so times go in pieces.
     for (piece in in_pieces(length(known), 1, if (se_fit) 50 else 500)) {
