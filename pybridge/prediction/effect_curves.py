@@ -29,7 +29,8 @@ TESTS = {"any effect": "effect", "non-linearity": "nonlinearity", "interaction":
 class _Reply(NamedTuple):
     table: pd.DataFrame
     drawn: pd.DataFrame
-    """Both have `curve`, `value`, and the `estimate` and `std_error` of the linear predictor."""
+    """Both have `curve`, `value`, the linear predictor's `estimate`, and the `centre` and
+    `std_error` of its interval."""
     reference: Any
     is_discrete: bool
     rug: Floats | None
@@ -37,6 +38,7 @@ class _Reply(NamedTuple):
     scale: str | None
     """What the test of non-linearity takes for a straight line: the column, or a transform."""
     is_penalised: bool
+    is_corrected: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,8 +148,9 @@ class EffectCurve(ModelResult):
         return plot_effect(self, drawn, self._found.rug if rug else None, ax)
 
     def _with_limits(self, found: pd.DataFrame) -> pd.DataFrame:
-        estimates = np.array(found["estimate"]), np.array(found["std_error"])
+        estimates = np.array(found["centre"]), np.array(found["std_error"])
         table = wald_table(found["curve"].tolist(), *estimates, self.is_ratio, self.conf_level)
+        table["estimate"] = np.array(np.exp(found.estimate) if self.is_ratio else found.estimate)
         table["p_value"] = table["p_value"].where(table["std_error"] > 0)
         table = table.assign(value=np.array(found["value"])).rename(columns={"term": "curve"})
         numbers = ["estimate", "std_error", "conf_low", "conf_high", "p_value"]
@@ -180,6 +183,9 @@ class EffectCurve(ModelResult):
         lines = {
             f"Estimates are {self.measure.lower()}s, with {percent(self.conf_level)} limits.": True,
             "Standard errors and tests are robust.": self.robust,
+            "Tests of shape take Mancl and DeRouen's small-sample variance.": found.is_corrected,
+            "Limits and p-values are corrected for the bias of smoothing, so the estimate need not "
+            "be at their centre.": (found.drawn["centre"] - found.drawn["estimate"]).any(),
             f"Non-linearity is tested against a straight line in {found.scale}.": is_tested,
             "There is no test of non-linearity, since the model fixes the curve's shape.": (
                 not is_tested and not found.is_discrete and len(found.tests) > 0

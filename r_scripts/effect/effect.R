@@ -17,7 +17,7 @@ effect_curves <- function(fit, model, name, at, reference, by) {
   of_part <- function(wanted) which(rep(part == wanted, nrow(curves$rows)))
   table <- cbind(
     data.frame(curve = rep(curves$labels, each = length(values)), value = values),
-    estimated(fit, contrasts)
+    estimated(fit, model, contrasts)
   )
   tested <- of_part("spanning")
   scales <- if (is.numeric(spanning)) candidate_scales(fit, model, name, spanning)
@@ -27,7 +27,7 @@ effect_curves <- function(fit, model, name, at, reference, by) {
       is_discrete = column$is_discrete,
       rug = if (!column$is_discrete) percentiles(column$values, 0:200 / 200)
     ),
-    effect_tests(fit, lapply(contrasts, rows_of, tested), curves$labels, scales)
+    effect_tests(fit, model, lapply(contrasts, rows_of, tested), curves$labels, scales)
   )
 }
 
@@ -87,10 +87,14 @@ contrasts_of <- function(fit, model, curves, name, values) {
 
 rows_of <- function(x, rows) if (is.matrix(x)) x[rows, , drop = FALSE] else x[rows]
 
-estimated <- function(fit, contrasts) {
+estimated <- function(fit, model, contrasts) {
   variances <- combination_variances(contrasts$x, coefficient_variance(fit))
+  estimate <- centre <- c(contrasts$x %*% estimable_coefficients(fit))
+  corrected <- bias_corrected(fit, model, contrasts$x)
+  centre[corrected$rows] <- corrected$centre
+  variances[corrected$rows] <- corrected$variance
   found <- data.frame(
-    estimate = c(contrasts$x %*% estimable_coefficients(fit)) + contrasts$offset,
+    estimate = estimate + contrasts$offset, centre = centre + contrasts$offset,
     std_error = sqrt(pmax(variances, 0))
   )
   found[!contrasts$is_estimable, ] <- NA

@@ -1,7 +1,7 @@
 # Wald tests of a curve's shape. Each says that some contrasts of the coefficients are all zero.
 
 # `contrasts` has the same values for each curve. `scales` holds those values and their transforms.
-effect_tests <- function(fit, contrasts, labels, scales) {
+effect_tests <- function(fit, model, contrasts, labels, scales) {
   x <- contrasts$x
   x[, is.na(fit$coefficients)] <- 0
   # In units of standard errors, one tolerance suits every column.
@@ -29,12 +29,17 @@ effect_tests <- function(fit, contrasts, labels, scales) {
   }
   hypotheses <- lapply(hypotheses, Filter, f = length)
   each <- unlist(unname(hypotheses), recursive = FALSE)
-  found <- vapply(each, chi_square, numeric(3), fit, errors, USE.NAMES = FALSE)
+  is_corrected <- corrects_leverage(fit) && length(each) > 0
+  corrected <- if (is_corrected) leverage_corrected_variance(fit, model)
+  found <- vapply(each, chi_square, numeric(3), fit, model, errors, corrected, USE.NAMES = FALSE)
   tests <- data.frame(
     curve = rep(as.character(names(hypotheses)), lengths(hypotheses)),
     test = as.character(names(each)), statistic = found[1, ], df = found[2, ]
   )
-  list(tests = tests, scale = scale, is_penalised = any(found[3, ] == 1))
+  list(
+    tests = tests, scale = scale, is_penalised = any(found[3, ] == 1),
+    is_corrected = is_corrected
+  )
 }
 
 # The column, and each function of it alone within the terms, such as log(x) in ns(log(x), 3).
@@ -74,7 +79,7 @@ row_space <- function(x, size = norm(x, "F")) {
 #
 # A penalised statistic is a weighted sum of chi-squares. It is rescaled here to the one chi-square
 # that has its mean and variance.
-chi_square <- function(hypothesis, fit, errors) {
+chi_square <- function(hypothesis, fit, model, errors, corrected) {
   is_tested <- colSums(abs(hypothesis)) > 1e-6
   hypothesis <- hypothesis * rep(ifelse(errors > 0, 1 / errors, 0), each = nrow(hypothesis))
   values <- c(hypothesis %*% estimable_coefficients(fit))
@@ -82,10 +87,15 @@ chi_square <- function(hypothesis, fit, errors) {
     hypothesis %*% coefficient_variance(list(coefficients = errors, var = var)) %*% t(hypothesis)
   }
   if (!any(is_tested & is_penalised(fit))) {
-    return(c(wald_statistic(values, variance_of(fit$var)), length(values), 0))
+    statistic <- wald_statistic(values, variance_of(fit$var))
+    # Too few clusters leave the fit's variance singular, which the correction would hide.
+    if (!is.na(statistic) && length(corrected)) {
+      statistic <- wald_statistic(values, variance_of(corrected))
+    }
+    return(c(statistic, length(values), 0))
   }
   posterior <- variance_of(model_variance(fit))
-  weights <- solve(posterior, variance_of(if (is.null(fit$naive.var)) fit$var2 else fit$var))
+  weights <- solve(posterior, variance_of(sampling_variance(fit, model)))
   unit <- sum(weights * t(weights)) / sum(diag(weights))
   c(sum(values * solve(posterior, values)) / unit, sum(diag(weights)) / unit, 1)
 }

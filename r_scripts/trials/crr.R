@@ -14,6 +14,7 @@ crr_model <- function(model, etype) {
   model$y <- Surv(model$rows$time, model$rows$status == 1)
   model$events <- count_events(model$y)
   model$with_causes <- with_crr_cause
+  model$residuals_of <- crr_residuals
   model
 }
 

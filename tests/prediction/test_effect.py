@@ -24,7 +24,7 @@ wald <- function(fit, pattern) {
 }
 """
 TERMS = [
-    "ns(age, 3)", "bs(age, 4)", "nsk(age, 3)", "poly(age, 3)", "pspline(age)", "log(age)",
+    "ns(age, 3)", "bs(age, 4)", "nsk(age, 3)", "poly(age, 3)", "log(age)",
     "age + I(age^2)", "ns(log(age), 2)",
 ]  # fmt: skip
 
@@ -41,7 +41,7 @@ def test_ratios_and_tests_are_those_of_plain_r(lung):
     cases = {(name, term): "" for name in ("coxph", "survreg") for term in TERMS}
     cases |= {(name, "ns(age, 4)"): ", cluster = inst" for name in ("coxph", "survreg")}
     code = {key: f"ratios({key[0]}({Y}{key[1]} + sex, lung{more}))" for key, more in cases.items()}
-    cubic = f"coxph({Y}age + I((age - 60)^2) + I((age - 60)^3) + sex, lung, cluster = inst)"
+    cubic = f"coxph({Y}age + I((age - 60)^2) + I((age - 60)^3) + sex, lung)"
     code |= {
         "any effect": f"wald({cubic}, 'age')",
         "non-linearity": f"wald({cubic}, 'I')",
@@ -52,13 +52,72 @@ def test_ratios_and_tests_are_those_of_plain_r(lung):
     for (name, term), more in cases.items():
         fit = getattr(pb, name)(f"{Y}{term} + sex", lung, cluster="inst" if more else None)
         assert_same(numbers(pb.effect(fit, "age", **AT)), expected[name, term])
-    robust = pb.effect(pb.coxph(Y + "poly(age, 3) + sex", lung, cluster="inst"), "age")
+    effect = pb.effect(pb.coxph(Y + "poly(age, 3) + sex", lung), "age")
     for test in "any effect", "non-linearity":
-        assert_same(statistics(robust, test), expected[test], 1e-6)
-    assert robust.nonlinearity.name == "robust Wald"
+        assert_same(statistics(effect, test), expected[test], 1e-6)
     crossed = pb.coxph(Y + "ns(age, 2) * sex", lung)
     assert_same(numbers(pb.effect(crossed, "age", by={"sex": 2}, **AT)), expected["women"])
     assert_same(statistics(pb.effect(crossed, "age"), "interaction"), expected["interaction"])
+
+
+def test_a_penalised_spline_keeps_its_estimate_and_has_limits_corrected_for_bias(lung):
+    terms = ["pspline(age)", "pspline(age, theta = 0.9)", "pspline(age, df = 0)"]
+    cases = [(name, f"{Y}{term} + sex") for name in ("coxph", "survreg") for term in terms]
+    # survival's two variances give the smoother S, and 2b - Sb is b less its estimated bias.
+    corrected = """
+    corrected <- function(fit) {
+      step <- 2 * diag(nrow(fit$var)) - fit$var2 %*% solve(fit$var)
+      fit$coefficients <- step %*% c(coef(fit), if (length(fit$scale)) log(fit$scale))
+      fit$var <- step %*% fit$var2 %*% t(step)
+      ratios(fit)
+    }"""
+    code = "{{fit <- {}({}, lung); c(ratios(fit)[1:3], corrected(fit))}}"
+    expected = run_r({case: code.format(*case) for case in cases}, IN_R + corrected)
+    for name, formula in cases:
+        effect = pb.effect(getattr(pb, name)(formula, lung), "age", **AT)
+        found = effect.tidy()
+        centres = np.sqrt(found.conf_low * found.conf_high)
+        assert_same([*found.estimate, *centres, *found.std_error], expected[name, formula], 1e-6)
+        assert "bias of smoothing" in repr(effect)
+    fit = pb.coxph(cases[0][1], lung)
+    assert_allclose(pb.effect(fit, "sex").tidy().std_error[1], fit.se["sex"])
+
+
+def test_a_penalised_spline_of_a_group_s_covariate_counts_the_variation_between_groups():
+    rng = np.random.default_rng(0)
+    group = np.arange(600) % 30
+    x, frailty = rng.uniform(size=30)[group], rng.gamma(20, size=30)[group]
+    data = pd.DataFrame({"time": rng.exponential(1 / frailty), "x": x, "g": group})
+    data["status"] = rng.random(600) < 0.9
+    straight, smooth = (
+        pb.effect(pb.coxph(f"{Y}{term} + frailty(g, theta = 0.05)", data), "x")
+        for term in ("x", "pspline(x, theta = 0.999999)")
+    )
+    assert_allclose(numbers(smooth), numbers(straight), rtol=0.01)
+    assert_allclose(statistics(smooth, "any effect"), statistics(straight, "any effect"), rtol=0.02)
+
+
+@pytest.mark.parametrize("name", ["coxph", "survreg", "crr"])
+def test_a_robust_test_is_near_that_from_leaving_out_each_unit(name):
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"x": rng.normal(size=90), "w": rng.uniform(1, 2, 90), "s": [0, 1] * 45})
+    data["time"], data["status"] = rng.exponential(np.exp(-data.x / 2)), rng.random(90) < 0.8
+    data["unit"] = data.index if name == "crr" else data.index // 3
+    data.loc[5, "x"] = np.nan
+    outcome, options = Y, {"weights": "w", "cluster": "unit"}
+    if name == "crr":
+        outcome, options = "Surv(time, factor(status * (1 + (w > 1.8)))) ~ ", {"etype": 1}
+
+    def fitted(rows):
+        return getattr(pb, name)(outcome + "x + I(x^2) + strata(s)", rows, **options)
+
+    fit = fitted(data)
+    bend = fit.coef["I(x^2)"]
+    changes = [fitted(data[data.unit != k]).coef["I(x^2)"] - bend for k in data.unit.unique()]
+    test = pb.effect(fit, "x").nonlinearity
+    jackknife = np.sum(np.square(changes))
+    assert test.name == "robust Wald"
+    assert abs(bend**2 / test.statistic - jackknife) < (jackknife - fit.se["I(x^2)"] ** 2) / 2
 
 
 def test_a_linear_term_gives_its_coefficient_times_the_distance(lung):
