@@ -55,8 +55,8 @@ standardized_risks <- function(fit, model, levels, times, etype) {
     data[[names(levels)]] <- levels[[1]][rep(k, nrow(data))]
     tryCatch(rows_by_transition(fit, model, data), pybridge_data_error = function(condition) {
       data_error(
-        "The model cannot predict with ", names(levels), " = ", format(levels[[1]][k]), " in every ",
-        "row. ", sub(" in the new data", "", conditionMessage(condition), fixed = TRUE),
+        "The model cannot predict with ", names(levels), " = ", format(levels[[1]][k]),
+        " in every row. ", sub(" in the new data", "", conditionMessage(condition), fixed = TRUE),
         rows = if (length(condition$rows) %in% seq_len(nrow(data) - 1)) which(used)[condition$rows]
       )
     })
