@@ -65,6 +65,8 @@ def unit_of_time(case, result, rng):
     if case.has("tt("):
         return False
     unit = rng.choice([1 / 365.25, 24, 1e4])
+    if np.diff(np.unique(case.data.time.dropna())).min() * unit < 1e-7:  # survival would tie them
+        return False
     scaled = case.but(case.data.assign(**{name: case.data[name] * unit for name in TIME_COLUMNS}))
     if "start_time" in case.options:
         scaled = scaled.but(start_time=case.options["start_time"] * unit)

@@ -105,7 +105,7 @@ def stacked(illness):
         (["x", "1:2 + 1:3 ~ -x + u"], "I(ifelse(move == '23', x, u)):move + strata(move)"),
     ],
 )
-@pytest.mark.parametrize("missing", [None, "x", "u", "g"])
+@pytest.mark.parametrize("missing", [None, "x", "u", "g", "w"])
 def test_transitions_are_stacked_rows(illness, formulas, terms, missing):
     data = illness.assign(
         entered=illness.entered.cat.reorder_categories(ORDER),
@@ -130,6 +130,50 @@ def test_strata_that_would_go_to_other_transitions_are_refused(illness):
     data = illness.assign(entered=illness.entered.cat.reorder_categories(ORDER))
     with pytest.raises(pb.OptionError, match="wrong transitions"):
         pb.coxph([STATES + "x", "1:2 + 1:3 ~ 1 / shared", "2:3 ~ strata(x > 0)"], data, id="id")
+
+
+def test_a_cluster_term_keeps_the_later_formulas(illness):
+    data = illness.assign(
+        entered=illness.entered.cat.reorder_categories(ORDER), site=illness.id % 9
+    )
+    fit = pb.coxph([STATES + "x + cluster(site)", "0:3 ~ x / common"], data, id="id")
+    expected = pb.coxph([STATES + "x", "0:3 ~ x / common"], data, id="id", cluster="site")
+    assert len(fit.coef) == 2
+    assert_allclose(fit.vcov, expected.vcov)
+    for formula, way_out in ("1:2 ~ cluster(site)", "`cluster`"), ("1:2 ~ offset(x)", "by itself"):
+        with pytest.raises(pb.OptionError, match=way_out):
+            pb.coxph([STATES + "x", formula], data, id="id")
+
+
+def test_a_subset_does_not_send_the_ill_back_to_the_first_state(illness):
+    with pytest.raises(pb.DataError, match="Give `istate`"):
+        pb.coxph(STATES + "x", illness, id="id", subset="stop > 6")
+
+
+@pytest.mark.parametrize("options", [{}, {"istate": "at"}])
+def test_a_subject_may_move_in_an_incomplete_middle_row(illness, options):
+    early = illness[illness.start == 0].assign(stop=0.5)
+    early.loc[:, "entered"] = "censored"
+    later = illness.assign(x=illness.x.mask((illness.start == 0) & (illness.id % 3 == 0)))
+    data = pd.concat([early, later.assign(start=later.start.clip(lower=0.5))], ignore_index=True)
+    fit = pb.coxph(STATES + "x", data, id="id", **options)
+    rows = stacked(data.assign(start=data.start * (data["at"] != "well"), entry=data.start))
+    expected = pb.coxph(
+        "Surv(entry, stop, event) ~ x:move + strata(move)", rows, cluster="id", ties="breslow"
+    )
+    assert_allclose(fit.coef, expected.coef)
+    assert_allclose(fit.vcov, expected.vcov, atol=1e-10)
+    assert fit.n_subjects == 120
+    with pytest.raises(pb.DataError, match="do not follow on"):
+        pb.survfit(STATES + "I(x > 0)", data, id="id", **options)
+
+
+@pytest.mark.parametrize(
+    "status", ["ordered(CNSR)", "factor(CNSR, labels = 7:9)", "factor(as.integer(CNSR))"]
+)
+def test_adams_codes_are_not_taken_for_states(illness, status):
+    with pytest.raises(pb.DataError, match="usually means the event"):
+        pb.survfit(f"Surv(stop, {status}) ~ 1", illness.assign(CNSR=illness.index % 3))
 
 
 def test_an_incomplete_row_still_moves_its_subject(illness, tmp_path):

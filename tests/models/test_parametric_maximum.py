@@ -139,3 +139,20 @@ def test_w_cov_gets_its_models_at_their_maximum(seed):
     scored = found.evaluate(rows).tidy().set_index("model").loc["standard"]
     gain = found.standard.loglik[1] - null.loglik[1]
     assert scored.r2_lr == pytest.approx(-np.expm1(-2 * gain / rows.status.sum()))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_aliased_column_is_not_fitted_where_the_scale_is_tiny(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(50, 10, 90)
+    data = pd.DataFrame({"x": x, "twin": 12 * x, "status": rng.random(90) < 0.8})
+    data["time"] = np.exp(0.02 * x + 0.004 * np.log(rng.exponential(size=90)))
+    try:
+        fit = pb.survreg("Surv(time, status) ~ x + twin", data)
+    except pb.FitError as error:
+        assert "Take out twin" in str(error)  # noqa: PT017
+    else:
+        assert fit.aliased == ["twin"]
+        assert fit.se["x"] == pytest.approx(
+            pb.survreg("Surv(time, status) ~ x", data).se["x"], 1e-3
+        )

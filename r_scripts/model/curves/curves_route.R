@@ -7,6 +7,7 @@ curves_route <- function(model, options) {
     y <- with_ties_mended(model$y)
     options$start.time <- tied_to(options$start.time, unclass(y)[, -ncol(y)])
   }
+  # survfit() would make a curve for each cluster of a cluster() term.
   route <- with_cluster_argument(new_route(model, "survfit", without_display(options)))
   route$display <- display_steps(options)
   is_single_event <- attr(model$y, "type") %in% c("right", "counting")
@@ -62,23 +63,6 @@ from_common_entry <- function(route) {
     route, quote(without_start_time(fit)), "The curves start where everybody enters. Where ",
     "subjects start in different states, survfit() would begin at the first event."
   )
-}
-
-# survfit() would make a curve for each cluster of a cluster() term.
-with_cluster_argument <- function(route) {
-  model <- route$model
-  if (!has_special(model, "cluster")) {
-    return(route)
-  }
-  terms <- attr(model$frame, "terms")
-  clusters <- as.list(attr(terms, "variables"))[attr(terms, "specials")$cluster + 1]
-  if (length(clusters) > 1 || !is.null(model$columns$cluster)) {
-    option_error("Name the clusters once, in `cluster`.")
-  }
-  others <- setdiff(as.list(attr(terms, "variables"))[-(1:2)], clusters)
-  route$model$formula[[3]] <- if (length(others)) Reduce(\(a, b) call("+", a, b), others) else 1
-  route$model$columns$cluster <- clusters[[1]][[2]]
-  route
 }
 
 # TRUE if subjects can be in different states when the curves start.

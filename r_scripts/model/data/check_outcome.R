@@ -156,9 +156,13 @@ check_states <- function(status, expression, name, model) {
       ask_for_event(model, formula_text(expression[[2]]), values, ", in no stated order.")
     }
   }
-  column <- if (is_plain_factor_call(expression)) expression[[2]] else expression
-  if (is.name(column) && levels(status)[1] %in% "0" && means_censored(as.character(column))) {
-    name <- formula_text(column)
+  states_levels <- is_call_to(expression, c("factor", "ordered")) &&
+    !is.null(match.call(factor, expression)$levels)
+  is_reversed <- function(column) {
+    means_censored(column) && any(as.integer(status) %in% 1 & model$data[[column]] %in% "0")
+  }
+  if (!states_levels && length(column <- Find(is_reversed, all.vars(expression)))) {
+    name <- formula_text(as.name(column))
     data_error(
       "Surv() takes a factor's first level for censoring, but in a column named ", name, " 0 ",
       "usually means the event. Say which: Surv(time, ", name, " == 0) for one event, or ",

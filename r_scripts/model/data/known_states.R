@@ -10,6 +10,13 @@ with_states_known <- function(model) {
   }
   known <- states_before(y, replace(id, !model$chosen, NA))
   inferred <- states_before(y, replace(id, !model$keep, NA))
+  if (!all(model$chosen)) {
+    refuse_rows(
+      (model$keep & states_before(y, id) != known) %in% TRUE,
+      "The subset leaves out an earlier row in which these rows' subjects changed state. Give ",
+      "`istate`, the state that each row starts in. To start them afresh, filter the data first."
+    )
+  }
   # With a formula for each transition, an incomplete row may still count.
   rows <- if (length(model$transitions)) model$chosen & !is.na(y) & !is.na(id) else model$keep
   if (identical(known[rows], inferred[rows])) {

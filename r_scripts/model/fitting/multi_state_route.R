@@ -9,6 +9,11 @@ check_multi_state_request <- function(model) {
   if (!all(special_variables(model, "strata") %in% labels)) {
     option_error("In a multi-state model, write each strata() as a term by itself too.")
   }
+  later <- unlist(lapply(lapply(model$transitions, transition_terms), variables_of))
+  if (any(vapply(later, is_call_to, NA, "cluster"))) option_error("Name the clusters in `cluster`.")
+  if (length(model$transitions) && has_offset(model)) {
+    option_error("survival takes no offset() in a list of formulas. Fit each transition by itself.")
+  }
   for (name in if (length(model$transitions)) c("(cluster)", "(istate)")) {
     is_unknown <- is.na(model$frame[[name]]) & model$chosen & !is.na(model$frame[[1]])
     refuse_rows(is_unknown, "A row's ", name, " is missing. Fill it in, or leave out these rows.")
@@ -16,6 +21,9 @@ check_multi_state_request <- function(model) {
 }
 
 multi_state_route <- function(route) {
+  # Given a cluster() term, coxph() would drop every formula of a list but the first.
+  if (length(route$model$transitions)) route <- with_cluster_argument(route)
+  route <- across_dropped_moves(route)
   model <- route$model
   if (length(model$transitions) && any(model$chosen & !model$keep)) {
     route$repairs <- c(route$repairs, quote(with_clusters_kept(fit, data)))
@@ -35,6 +43,37 @@ multi_state_route <- function(route) {
   }
   route$model <- with_strata_first(model)
   with_note(route, "strata() is written first. Otherwise coxph() takes another term for it.")
+}
+
+# coxph() refuses a subject who changed state in a row that is not used, or else overrides `istate`.
+# Once every row has its state, the id serves only to make clusters.
+across_dropped_moves <- function(route) {
+  model <- route$model
+  if (all(model$keep) || is.null(model$columns$istate) || !has_dropped_move(model)) {
+    return(route)
+  }
+  name <- unused_name(".spell", model$data)
+  id <- model$columns$id
+  rows <- bquote(with(data, replace(seq_along(.(id)), is.na(.(id)), NA)))
+  model <- add_step(model, call("<-", column_of(name), rows))
+  is_robust <- !isFALSE(route$options$robust)
+  if (is_robust && is.null(model$columns$cluster) && !has_special(model, "cluster")) {
+    model$columns$cluster <- id
+  }
+  model$columns$id <- as.name(name)
+  route$model <- model
+  with_note(route, "Some subjects change state in a row that is not used. Their later rows count.")
+}
+
+has_dropped_move <- function(model) {
+  if (!has_entry_times(model) || is.null(model$columns$id)) {
+    return(FALSE)
+  }
+  y <- unclass(model$frame[[1]])
+  id <- model$frame[["(id)"]]
+  first <- stats::ave(ifelse(model$keep, y[, 2], Inf), id, FUN = min)
+  last <- stats::ave(ifelse(model$keep, y[, 2], -Inf), id, FUN = max)
+  any(!model$keep & !y[, 3] %in% 0 & (is.na(y[, 2]) | y[, 2] > first & y[, 2] < last), na.rm = TRUE)
 }
 
 has_strata_in_place <- function(model) {

@@ -68,6 +68,7 @@ without_estimates <- function(fit) {
 # For exact ties in (start, stop] data coxph() returns a bare list.
 as_exact_fit <- function(fit) {
   fit$method <- "exact"
+  fit$linear.predictors <- c(fit$linear.predictors)
   structure(fit, class = "coxph")
 }
 
@@ -139,12 +140,12 @@ with_robust_variance <- function(fit) {
 # With a list of formulas, coxph() drops incomplete rows but not their clusters. It has none to
 # drop if the subset has left them out.
 with_clusters_kept <- function(fit, data) {
-  if (is.null(fit$na.action) || is.null(fit$naive.var)) {
+  if (is.null(fit$na.action)) {
     return(fit)
   }
   call <- fit$call
   call$subset <- rownames(data) %in% rownames(model.frame(fit))
-  robust <- c("var", "rscore", "wald.test", "concordance")
-  fit[robust] <- suppressWarnings(eval(call, environment(fit$terms)))[robust]
+  parts <- intersect(c("var", "rscore", "wald.test", "concordance", "n", "n.id"), names(fit))
+  fit[parts] <- suppressWarnings(eval(call, environment(fit$terms)))[parts]
   structure(fit, deferred = NULL)
 }

@@ -81,3 +81,17 @@ with_strata_first <- function(model) {
   for (term in rev(strata)) model$formula[[3]] <- call("+", term, model$formula[[3]])
   model
 }
+
+with_cluster_argument <- function(route) {
+  model <- route$model
+  if (!has_special(model, "cluster")) {
+    return(route)
+  }
+  clusters <- frame_variables(model)[attr(attr(model$frame, "terms"), "specials")$cluster]
+  if (length(clusters) > 1 || !is.null(model$columns$cluster)) {
+    option_error("Name the clusters once, in `cluster`.")
+  }
+  route$model <- restated(model, clusters[[1]], 1)
+  route$model$columns$cluster <- clusters[[1]][[2]]
+  route
+}

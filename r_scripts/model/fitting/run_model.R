@@ -21,7 +21,19 @@ run_model <- function(model, name, options = list(), lean = NULL) {
     on.exit(base::options(before), add = TRUE)
   }
   call <- model_call(model, name, options)
-  result <- withCallingHandlers(eval(call, scope), warning = muffle_surv_warning)
+  result <- withCallingHandlers(
+    eval(call, scope), warning = muffle_surv_warning, simpleError = refuse_broken_paths
+  )
   if (name == "coxph") attr(result, "deferred") <- deferred
   result
+}
+
+refuse_broken_paths <- function(condition) {
+  if (grepl("fails survcheck|flags are >0", conditionMessage(condition))) {
+    data_error(
+      "Some subjects' rows do not follow on: there is a gap in time, or a row starts in another ",
+      "state than the last one ended in. pb.survcheck() lists them. A row that is incomplete or ",
+      "outside the subset leaves such a gap."
+    )
+  }
 }

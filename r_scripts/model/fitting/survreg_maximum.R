@@ -50,7 +50,7 @@ intercept_only <- function(problem) matrix(1, length(problem$time))
 
 # `fit_from(init)` makes a fit, and `passes(fit)` judges it. Only the warnings of the fit that is
 # returned are raised. It has the attribute "init" if it needed a better start.
-fit_to_maximum <- function(fit_from, passes, better_start) {
+fit_to_maximum <- function(fit_from, passes, better_start, advice = NULL) {
   attempt <- function(init) {
     made <- with_warnings_held(tryCatch(fit_from(init), simpleError = function(condition) {
       if (!is.null(init)) refuse_failed_start(condition)
@@ -67,7 +67,8 @@ fit_to_maximum <- function(fit_from, passes, better_start) {
     fit_error(
       "The fit is degenerate: no maximum of its likelihood was found. The events are too few or ",
       "too alike to estimate the scale, in the whole data or in a stratum, or some times are too ",
-      "extreme for this distribution. Use fewer terms, fix the scale, or try another `dist`."
+      "extreme for this distribution. Use fewer terms, fix the scale, or try another `dist`.",
+      advice
     )
   }
   fit

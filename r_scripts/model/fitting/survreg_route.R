@@ -31,6 +31,9 @@ fit_survreg <- function(model, options) {
   problem <- problem_of(model, options)
   x <- design_from(attr(model$frame, "terms"), model$frame, TRUE, rows = model$keep)
   is_free <- !is_penalised_column(model, x)
+  if (nrow(x) < sum(is_free)) {
+    data_error("There are ", sum(is_free), " coefficients but ", nrow(x), " rows. Use fewer terms.")
+  }
   if (has_penalty(model)) refuse_aliased(x[, is_free, drop = FALSE])
   started_at <- function(init) {
     if (!is.null(init)) {
@@ -38,10 +41,16 @@ fit_survreg <- function(model, options) {
     }
     route
   }
+  # Where the scale is tiny, survreg() can miss an aliased column and fit the rounding errors.
+  aliased <- aliased_columns(x[, is_free, drop = FALSE], 1e-12)
+  passes <- function(fit) {
+    sum(is.na(fit$coefficients)) >= length(aliased) &&
+      is_converged(fit, problem, x, is_free, c(options$rel.tolerance, 1e-9)[1])
+  }
   fit <- fit_to_maximum(
-    function(init) follow_route(started_at(init)),
-    function(fit) is_converged(fit, problem, x, is_free, c(options$rel.tolerance, 1e-9)[1]),
-    function() better_start(problem, x, is_free)
+    function(init) follow_route(started_at(init)), passes,
+    function() better_start(problem, x, is_free),
+    if (length(aliased)) paste0(" Take out ", toString(aliased), ", a combination of other terms.")
   )
   if (!is.null(attr(fit, "init"))) {
     route <- with_note(
@@ -73,12 +82,16 @@ aliasing_tolerance <- function(x, init) {
   min(1e-3, max(1e-10, 1e-13 * size) * exp(-2 * log_scale))
 }
 
+aliased_columns <- function(x, tolerance = 1e-7) {
+  decomposed <- qr(x, tolerance)
+  colnames(x)[decomposed$pivot[seq_len(ncol(x)) > decomposed$rank]]
+}
+
 refuse_aliased <- function(x) {
-  decomposed <- qr(x)
-  if (decomposed$rank < ncol(x)) {
+  if (length(aliased <- aliased_columns(x))) {
     data_error(
-      toString(colnames(x)[decomposed$pivot[-seq_len(decomposed$rank)]]), " is a combination of ",
-      "other terms, which survival cannot allow for beside a penalised term. Take it out."
+      toString(aliased), " is a combination of other terms, which survival cannot allow for ",
+      "beside a penalised term. Take it out."
     )
   }
 }
