@@ -50,6 +50,7 @@ def check_one_row_each(data: Any, arms: Callable[[], Any], used: Any) -> None:
         return
     subjects = as_pandas(data, [column])[column]
     rows = pd.DataFrame({"subject": subjects.array, "arm": pd.Series(arms()).array})[used].dropna()
+    rows = rows[rows["subject"].astype(str).str.strip() != ""]
     if len(repeated := rows["subject"][rows.duplicated()].unique()):
         raise DataError(
             f"{column} has several rows in one arm for {len(repeated):,} of the subjects, such as "

@@ -97,6 +97,17 @@ def test_a_population_that_depends_on_blank_flags_is_refused(adtte, analyse, kin
     assert analyse(unassigned, subset="SAFFL != 'N'").n == 114
 
 
+def test_rows_without_a_subject_are_not_one_subject(lung):
+    data = lung.assign(USUBJID=["", " ", "", *map(str, range(225))])
+    assert pb.survdiff("Surv(time, status) ~ sex", data).n == 228
+
+
+def test_any_model_refuses_a_list_of_flags_that_misses_its_blanks(lung):
+    data = lung.assign(flag=lung.sex.map({1: "", 2: "N"}))
+    with pytest.raises(pb.DataError, match="Write NA in place of the blank"):
+        pb.coxph("Surv(time, status) ~ age", data, subset="flag %in% c('', 'N')")
+
+
 def test_a_list_of_flags_takes_na_for_the_blank(adtte):
     for subset in "SAFFL %in% c('', 'Y')", "!SAFFL %in% c(' ', 'N')":
         with pytest.raises(pb.DataError, match="Write NA in place of the blank"):

@@ -3,7 +3,6 @@
 
 # A row that lacks one of the `needed` columns is dropped either way.
 check_blank_flags <- function(model, needed = model$frame) {
-  check_blank_matches(model)
   rows <- model$undecided
   if (length(rows)) rows <- rows[stats::complete.cases(needed)[rows]]
   if (!length(rows)) {

@@ -12,6 +12,7 @@ check_comparisons <- function(model) {
   check_in(model$formula[[2]], TRUE)
   check_in(right_side(model), FALSE)
   check_in(model$subset, FALSE)
+  check_blank_matches(model)
 }
 
 check_comparison <- function(call, data, is_outcome) {

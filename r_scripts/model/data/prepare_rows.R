@@ -10,7 +10,12 @@ with_subset <- function(model) {
   if (!is.logical(chosen) || length(chosen) != nrow(model$data)) {
     data_error("The subset must be true or false for each row, as in \"age > 50 & sex == 1\".")
   }
-  if (!any(chosen, na.rm = TRUE)) data_error("No row meets ", formula_text(model$subset), ".")
+  if (!any(chosen, na.rm = TRUE)) {
+    data_error(
+      "No row meets ", formula_text(model$subset), ".",
+      if (anyNA(chosen)) " Missing values and blank text meet no comparison: keep them by is.na()."
+    )
+  }
   model$undecided <- which(is.na(chosen))
   model$chosen <- as.vector(chosen | is.na(chosen))
   model

@@ -57,19 +57,9 @@ with_rows_by_risk_set <- function(route) {
 
 fit_coxph <- function(model, options) {
   check_cox_request(model, options)
-  route <- cox_route(model, options)
-  attempt <- with_warnings_held(follow_cox_route(route))
-  if (has_penalty(model) && isTRUE(max(abs(attempt$value$linear.predictors)) > 15)) {
-    if (length(options$nocenter)) {
-      option_error("survival caps this penalised fit unless it is centred. Leave out `nocenter`.")
-    }
-    route$options$nocenter <- quote(numeric())
-    route <- with_note(
-      route, "Every column is centred, 0/1 columns too. Otherwise the linear predictor is so ",
-      "large that survival caps it, in a penalised fit."
-    )
-    attempt <- with_warnings_held(follow_cox_route(route))
-  }
+  attempt <- attempted(cox_route(model, options))
+  if (has_penalty(model)) attempt <- converged_penalised(centred_penalised(attempt))
+  route <- attempt$route
   lapply(attempt$warnings, warning)
   fit <- attempt$value
   if (needs_aliasing_check(fit, model)) {
@@ -83,19 +73,8 @@ fit_coxph <- function(model, options) {
     }
   }
   if (inherits(fit, "coxphms")) refuse_misplaced_strata(fit)
-  if (has_penalty(model)) refuse_missed_aliasing(fit, model)
+  if (has_penalty(model) && !has_special(model, "tt")) check_penalised_aliasing(fit, model)
   list(fit = fit, route = route)
-}
-
-# Beside a penalty, coxph() can miss that a column is aliased, and gives it and its kin any value.
-refuse_missed_aliasing <- function(fit, model) {
-  if (has_special(model, "tt")) {
-    return()
-  }
-  x <- own_design(fit, model)
-  aliased <- names(fit$coefficients)[is.na(fit$coefficients)]
-  is_free <- !is_penalised_column(model, x) & !colnames(x) %in% aliased
-  refuse_aliased(within_strata(x[, is_free, drop = FALSE], model))
 }
 
 within_strata <- function(x, model) {
@@ -106,6 +85,8 @@ within_strata <- function(x, model) {
   replace(deviations, abs(deviations) <= 1e-12 * abs(x), 0)
 }
 
+cox_failures <- "TRUE/FALSE|NA/NaN/Inf|overflow|logical subscript too long"
+
 follow_cox_route <- function(route) {
   tryCatch(follow_route(route), simpleError = function(condition) {
     # The degrees of freedom of a term that is wholly aliased can stop a penalised fit.
@@ -114,7 +95,7 @@ follow_cox_route <- function(route) {
       x <- design_from(attr(model$frame, "terms"), model$frame, FALSE, rows = model$keep)
       refuse_aliased(within_strata(x[, !is_penalised_column(model, x), drop = FALSE], model))
     }
-    if (!grepl("TRUE/FALSE|NA/NaN/Inf|overflow", conditionMessage(condition))) stop(condition)
+    if (!grepl(cox_failures, conditionMessage(condition))) stop(condition)
     fit_error("The fit broke down (", conditionMessage(condition), "). Use fewer terms.")
   })
 }

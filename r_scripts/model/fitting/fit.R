@@ -19,6 +19,10 @@ fit_model <- function(model, name, options, lean = NULL) {
   if (!is.null(lean)) {
     return(whole_from_lean(model, name, options, lean))
   }
+  is_clustered <- has_special(model, "cluster") || !is.null(model$columns$cluster)
+  if (is_clustered && !isFALSE(options$robust) && length(unique(clusters_of(model))) == 1) {
+    data_error("All the rows are in one cluster, so there is no robust variance. Leave it out.")
+  }
   made <- if (name == "coxph") fit_coxph(model, options) else fit_survreg(model, options)
   check_degenerate(made$fit, options)
   structure(made$fit, notes = made$route$notes)

@@ -1,5 +1,7 @@
-"""Whole-number weights must act as repeated rows, which survival's frailties do not."""
+"""Frailty fits where survival loses the weights, a covariate or its way."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -47,3 +49,32 @@ def test_a_saved_fit_that_lost_its_weights_says_so(counted, tmp_path):
     pb.r(f"function(d, path) saveRDS({fit}, path)", counted, path)
     with pytest.warns(pb.RWarning, match="left the weights out"):
         pb.read_rds(path, data=counted)
+
+
+@pytest.fixture
+def centres():
+    """A covariate of the groups, not of their members."""
+    rng = np.random.default_rng(0)
+    group = np.arange(600) % 30
+    x, frailty = rng.uniform(size=30)[group], rng.gamma(1, size=30)[group]
+    data = pd.DataFrame({"time": rng.exponential(1 / frailty), "x": x, "g": group})
+    return data.assign(status=rng.random(600) < 0.9)
+
+
+def test_a_covariate_that_the_sparse_method_loses_is_not_called_aliased(centres):
+    with pytest.raises(pb.FitError, match="sparse = FALSE"):
+        pb.coxph("Surv(time, status) ~ x + frailty(g, theta = 1)", centres)
+    dense = pb.coxph("Surv(time, status) ~ x + frailty(g, theta = 1, sparse = FALSE)", centres)
+    assert not dense.aliased
+
+
+@pytest.mark.parametrize("term", ["pspline(x)", "pspline(x, theta = 0.999999)"])
+def test_a_fit_that_diverges_gives_no_numbers(centres, term):
+    with pytest.raises(pb.FitError):
+        pb.coxph(f"Surv(time, status) ~ {term} + frailty(g, theta = 1, sparse = FALSE)", centres)
+
+
+@pytest.mark.parametrize("fit", [pb.coxph, pb.survreg])
+def test_one_cluster_has_no_robust_variance(centres, fit):
+    with pytest.raises(pb.DataError, match="one cluster"):
+        fit("Surv(time, status) ~ x", centres.assign(g=1), cluster="g")
