@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import pybridge as pb
-from pybridge.errors import OptionError
+from pybridge.errors import OptionError, PybridgeError
 from pybridge.render import REPORT_SUFFIXES
 
 from . import model_options as shared
@@ -119,13 +119,25 @@ def _fits(
     chosen = model or ("survreg" if "dist" in given else "crr" if etype else "coxph")
     foreign = {name: value for name, value in given.items() if name not in MODEL_OPTIONS[chosen]}
     shared.refuse_options(foreign, f"does not go with --model {chosen}")
-    fit = source.fit(getattr(pb, chosen), data, **given, etype=etype if chosen == "crr" else None)
-    if model is None and _look_like_risks(fit.new_rows(fit.data)):
+    event = etype if chosen == "crr" else None
+    try:
+        fit = source.fit(getattr(pb, chosen), data, **given, etype=event)
+    except PybridgeError as error:
+        if "id statement is required" not in str(error):
+            raise
         raise OptionError(
-            "Every covariate lies between 0 and 1. If they are predicted risks, add --risks, since "
-            f"a fit would recalibrate them. If not, add --model {chosen}."
-        )
-    return [fit, *(fit.update(formula, data) for formula in compared)]
+            "The outcome has competing events. Give --etype alone for a Fine-Gray model, or with "
+            "--model coxph --id COLUMN for cause-specific hazards."
+        ) from None
+    fits = [fit, *(fit.update(formula, data) for formula in compared)]
+    for each in fits:
+        if model is None and _look_like_risks(each.new_rows(each.data)):
+            raise OptionError(
+                f"Every covariate of {each.formula} lies between 0 and 1. If they are predicted "
+                "risks, judge them with --risks, since a fit would recalibrate them. If not, add "
+                f"--model {chosen}."
+            )
+    return fits
 
 
 def _look_like_risks(covariates: "pd.DataFrame") -> bool:

@@ -13,52 +13,6 @@ check_followed_from_zero <- function(outcome) {
   }
 }
 
-# The formula of a fit's outcome in new data that has these `columns`.
-outcome_for_new_rows <- function(fit, model, columns) {
-  formula <- parse_formula(outcome_formula(fit))
-  status <- status_expression(model)
-  if (!is.null(attr(model$frame[[1]], "states"))) {
-    # The new rows may lack a level, or order them otherwise, and the first is read as censoring.
-    levels <- levels(evaluate_in(status, model$data))
-    formula[[2]] <- as.call(lapply(formula[[2]], function(part) {
-      if (identical(part, status)) call("factor", status_labels(model), levels = levels) else part
-    }))
-  }
-  cluster <- Find(function(term) is_call_to(term, "cluster"), right_variables(model))
-  if (!is.null(cluster) && all(all.vars(cluster) %in% columns)) formula[[3]] <- cluster
-  formula_text(formula)
-}
-
-status_expression <- function(model) {
-  if (is_call_to(model$formula[[2]], "Surv")) outcome_parts(model$formula[[2]])$event
-}
-
-status_labels <- function(model) {
-  status <- status_expression(model)
-  if (is_plain_factor_call(status)) status[[2]] else frozen_call(status, model$data)
-}
-
-# `outcome` has the fit's own outcome on new rows, whose status must mean what it meant there.
-check_new_status <- function(model, outcome) {
-  status <- status_expression(model)
-  if (is.null(status)) {
-    return()
-  }
-  old <- evaluate_in(status, model$data)
-  if (is.factor(old)) {
-    labels <- status_labels(model)
-    parts <- if (is_call_to(labels, "factor")) match.call(factor, labels) else list(x = labels)
-    values <- as.character(evaluate_in(parts$x, outcome$data))
-    known <- if (is.null(parts$levels)) levels(old) else evaluate_in(parts$levels, outcome$data)
-    refuse_unseen(replace(values, !outcome$chosen, NA), as.character(known), formula_text(parts$x))
-  } else if (2 %in% old && all(evaluate_in(status, outcome$data) %in% c(1, NA))) {
-    data_error(
-      "The status ", formula_text(status), " is 1 in every new row, which in the fit's data meant ",
-      "censored. There are no events to validate on."
-    )
-  }
-}
-
 fit_prediction <- function(fit, model, outcome, newdata, times, etype, is_own_outcome) {
   check_followed_from_zero(outcome)
   if (is_own_outcome) check_new_status(model, outcome)
@@ -70,6 +24,7 @@ fit_prediction <- function(fit, model, outcome, newdata, times, etype, is_own_ou
       "Surv(time, factor(status, 0:2))."
     )
   }
+  if (has_states && !is_own_outcome) check_stated_censoring(model, outcome)
   if (inherits(fit, "coxphms")) chosen_event(model, etype)
   # The other rows may hold levels that the fit never saw.
   newdata <- newdata[replace(seq_along(outcome$keep), !outcome$keep, NA), , drop = FALSE]
@@ -131,5 +86,14 @@ column_prediction <- function(model, name, times, is_ranking) {
     "The risk ", name, " must be a probability, from 0 to 1. Divide a percentage by 100; for a ",
     "score on another scale, use pb.concordance()."
   )
+  # Separate models for each time can cross in some rows, but not in most.
+  by_time <- risks[model$keep, order(times), drop = FALSE]
+  falls <- by_time[, -1, drop = FALSE] < by_time[, -length(times), drop = FALSE]
+  if (any(colMeans(falls) > 0.5)) {
+    data_error(
+      "In most rows, the risk ", name, " falls with time. Give the columns in the order of ",
+      "`times`, and one minus any survival probability."
+    )
+  }
   list(outcome = model, risks = risks, is_proportional = TRUE)
 }

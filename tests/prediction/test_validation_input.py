@@ -29,6 +29,7 @@ def data(lung):
         (f"{S} ~ risk", {"times": [100, 200]}, "cbind"),
         (f"{S} ~ risk", {"times": [100, 100]}, "twice"),
         (f"{S} ~ age", {}, "from 0 to 1.*See rows 0, 1"),
+        (f"{S} ~ cbind(risk / 2, risk)", {"times": [365, 100]}, "falls with time"),
         (f"{S} ~ factor(sex)", {}, "must be numbers"),
         (f"{S} ~ risk + strata(sex)", {}, "no strata"),
         ("Surv(entry, time, status) ~ risk", {}, "delayed entry"),
@@ -94,6 +95,37 @@ def test_a_new_status_keeps_the_fits_meaning(status):
         pb.validate(fit, pbc, outcome="Surv(time, code == 2)", **AUC)
 
 
+@pytest.mark.parametrize(
+    "status", ["died == 1", "died > 0", "died %in% 1", "died != 0 & time < 900"]
+)
+def test_a_status_that_is_coded_otherwise_is_not_read_backwards(data, status):
+    old, new = data.assign(died=data.status - 1), data.assign(died=data.status)
+    fit = pb.coxph(f"Surv(time, {status}) ~ age", old)
+    with pytest.raises(pb.DataError, match="died holds 2 in the new data, but only 0, 1"):
+        pb.validate(fit, new, times=[365])
+    stated = pb.validate(fit, new, times=[365], outcome="Surv(time, died == 2)")
+    same = pb.validate(fit, old.assign(time=old.time + 0.1, died=old.died == 1), times=[365.1])
+    assert stated.counts.n_events.item() == same.counts.n_events.item() == 121
+
+
+def test_a_stated_outcome_must_start_with_the_fits_level_for_censoring():
+    pbc = pb.datasets.survival("pbc")
+    pbc["event"] = pd.Categorical.from_codes(pbc.status, ["none", "transplant", "death"])
+    fit = pb.crr("Surv(time, event) ~ age", pbc, etype="transplant")
+    new = pbc.assign(state=pbc.event.astype(str).astype("category"))
+    with pytest.raises(pb.DataError, match='"death" in `outcome`, but was "none"'):
+        pb.validate(fit, new, outcome="Surv(time, state)", **AUC)
+
+
+@pytest.mark.parametrize("options", [{}, {"outcome": S}, {"cluster": "age"}])
+def test_the_fits_cluster_term_serves_unless_another_is_named(data, options):
+    plain, clustered = (pb.coxph(f"{S} ~ sex{term}", data) for term in ("", " + cluster(inst)"))
+    asked = {"times": [365], "measures": ["auc"]}
+    expected = pb.validate(plain, data, **asked, **{"cluster": "inst", **options})
+    found = pb.validate(clustered, data, **asked, **options)
+    pd.testing.assert_frame_equal(found.tidy(), expected.tidy())
+
+
 def test_likely_mistakes_are_named(data):
     backwards = pb.validate(f"{S} ~ I(ph.karno / 100)", data, times=[365])
     assert "survival probabilities" in repr(backwards)
@@ -128,7 +160,12 @@ def test_the_command_compares_fits_on_a_second_file_and_writes_a_report(command,
 
 def test_the_command_never_refits_a_column_of_risks_unasked(command, data):
     assert "--risks" in command(f"{S} ~ risk", status=2)
+    assert "--risks" in command(f"{S} ~ age", "--compare", ". ~ risk", status=2)
     assert "--dist needs a fit" in command(f"{S} ~ risk", "--risks", "--dist", "t", status=2)
     expected = pb.validate(f"{S} ~ risk", data[::2], times=[365]).tidy()
     np.testing.assert_allclose(command(f"{S} ~ risk", "--risks").estimate, expected.estimate)
     assert command(f"{S} ~ risk", "--model", "coxph", "--replicates", "2").optimism.notna().all()
+
+
+def test_the_command_says_how_to_fit_competing_events(command):
+    assert "--etype alone" in command("Surv(time, factor(ph.ecog)) ~ age", status=2)

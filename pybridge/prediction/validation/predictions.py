@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pybridge.bridge import Call, RObject, column_names, evaluate
+from pybridge.bridge import Call, RObject, call, column_names, evaluate
 from pybridge.errors import DataError, OptionError
 from pybridge.models.estimates import Floats
 from pybridge.models.fit import Fit
@@ -91,12 +91,12 @@ class Judging:
         model = outcome = fit.specification.r_object
         if self.newdata is not None:
             names = column_names(data)
-            own = Call("validate$outcome_for_new_rows", fit.r_object, model, names)
-            formula = f"{self.outcome} ~ 1" if self.outcome else evaluate(own).value.item()
+            left = self.outcome or call("validate$outcome_for_new_rows", fit.r_object, model).item()
+            term = call("validate$cluster_for_new_rows", model, names).item()
             units = (fit.options.get(role) for role in ("cluster", "id"))
             cluster = self.columns["cluster"] or next((u for u in units if u in names), None)
             outcome = specify(
-                formula,
+                f"{left} ~ {1 if self.columns['cluster'] else term}",
                 data,
                 "numeric",
                 also=rows.columns.tolist(),
