@@ -1,10 +1,12 @@
 """How often the 95% intervals of `pb.validate` cover the truth, at 1,000 rows.
 
 Run as `python benchmarks/validation_coverage.py new [SAMPLES]` for new data, or with `own` for
-the intervals that are corrected for optimism. The truth is the measure on a very large sample.
+the intervals that are corrected for optimism, or `nested` for those of a difference between fits.
+The truth is the measure on a very large sample.
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -67,20 +69,34 @@ def on_new_data(samples):
     return pd.DataFrame(shares).T
 
 
-def on_own_rows(samples):
-    """Here the truth is how each sample's own fit does in the population."""
+def on_own_rows(samples, sizes=(8,), measures=None):
+    """Here the truth is how each sample's own fits do in the population.
+
+    `sizes` are their numbers of covariates, of which two matter. Two fits give their difference.
+    """
     population = cohort(30_000, np.random.default_rng(0))
-    formula = f"{ONE} ~ " + " + ".join(f"x{i}" for i in range(8))
+    formulas = [f"{ONE} ~ " + " + ".join(f"x{i}" for i in range(size)) for size in sizes]
+    asked = {"times": [1], "measures": measures} if measures else ASKED
+
+    def judged(*arguments, **options):
+        found = pb.validate(*arguments, **asked, **options)
+        return found.differences if len(sizes) > 1 else found.tidy()
+
     hits = []
     for i in range(samples):
-        fit = pb.coxph(formula, cohort(SIZE, np.random.default_rng([9, i])))
-        table = pb.validate(fit, **ASKED, replicates=40, seed=i, n_jobs=1, progress=False).tidy()
-        hits.append(covers(table, pb.validate(fit, population, **ASKED).tidy()["estimate"]))
+        data = cohort(SIZE, np.random.default_rng([9, i]))
+        fits = [pb.coxph(formula, data) for formula in formulas]
+        table = judged(fits, replicates=40, seed=i, n_jobs=1, progress=False)
+        hits.append(covers(table, judged(fits, population)["estimate"]))
     return pd.DataFrame([np.mean(hits, axis=0)], ["corrected"], table["measure"])
 
 
 if __name__ == "__main__":
-    study, default = {"new": (on_new_data, 2000), "own": (on_own_rows, 500)}[sys.argv[1]]
+    study, default = {
+        "new": (on_new_data, 2000),
+        "own": (on_own_rows, 500),
+        "nested": (partial(on_own_rows, sizes=(2, 8), measures=["auc", "brier", "ipa"]), 500),
+    }[sys.argv[1]]
     shares = study(int(sys.argv[2]) if len(sys.argv) > 2 else default)
     print("| |", " | ".join(shares.columns), "|\n|---" + "|---" * shares.shape[1] + "|")
     for name, row in shares.iterrows():

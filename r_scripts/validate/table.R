@@ -57,10 +57,11 @@ validation_tables <- function(sample, wanted, level, optimism) {
 # A measure that most resamples leave undefined gets no correction, and so no estimate.
 evaluated <- function(statistic, rows, optimisms = NULL) {
   statistic$influence <- by_unit(statistic$influence(), rows)
-  defined <- optimisms[is.finite(optimisms)]
+  if (length(optimisms)) optimisms[!is.finite(optimisms)] <- NA
+  defined <- optimisms[!is.na(optimisms)]
   is_known <- length(defined) > length(optimisms) / 2
   optimism <- if (is.null(optimisms)) 0 else if (is_known) mean(defined) else NA_real_
-  c(statistic, list(optimism = optimism, resampled = defined))
+  c(statistic, list(optimism = optimism, resampled = optimisms))
 }
 
 # Wald's interval, on the log scale for a ratio. Optimism moves it with the estimate.
@@ -77,7 +78,8 @@ score_line <- function(statistic, measure, level) {
   if (measure == "ici" && !anyNA(limits)) {
     if (length(statistic$resampled)) { # a fit's own rows say little of it; the resamples say more
       tails <- (1 + c(level, -level)) / 2
-      limits <- apparent - stats::quantile(statistic$resampled, tails, names = FALSE, type = 6)
+      optimisms <- stats::quantile(statistic$resampled, tails, na.rm = TRUE, type = 6)
+      limits <- apparent - unname(optimisms)
     } else {
       limits[1] <- statistic$lower_limit(margin, level)
     }
@@ -95,10 +97,22 @@ difference_line <- function(statistic, reference) {
   apparent <- statistic$estimate - reference$estimate
   optimism <- statistic$optimism - reference$optimism
   line <- c(
-    estimate = apparent - optimism,
-    std_error = sqrt(sum((statistic$influence - reference$influence)^2)),
+    estimate = apparent - optimism, std_error = sqrt(difference_variance(statistic, reference)),
     apparent = apparent, optimism = optimism
   )
   # Equal models differ only by rounding, which must not get a p-value.
   replace(line, which(abs(line) < 1e-11), 0)
+}
+
+# Between similar fits, much of a difference is what each gained by fitting noise, and that varies
+# as a chi-square. The rows' influence holds half of its variance, and the resamples' optimism one
+# and a half times it. Both hold all of the rest, so their mean is right.
+difference_variance <- function(statistic, reference) {
+  fixed <- sum((statistic$influence - reference$influence)^2)
+  optimisms <- stats::na.omit(statistic$resampled - reference$resampled)
+  if (length(optimisms) < 2) {
+    return(fixed)
+  }
+  resampled <- stats::var(optimisms)
+  max(fixed, (fixed + resampled) / 2) + resampled / length(optimisms)
 }

@@ -220,6 +220,12 @@ def test_optimism_is_harrells_and_each_fit_gets_the_same_resample(cohort):
     assert_allclose(table.optimism, np.mean(gaps, axis=0), atol=1e-7)
     assert_allclose(table.apparent, estimates(pb.validate(fits, data, **ASKED)))
     assert_allclose(table.estimate, table.apparent - table.optimism)
+    first, second = np.split(np.array(gaps)[:, table.measure != "ici"], 2, axis=1)
+    resampled = np.var(second - first, axis=0, ddof=1)
+    fixed = pb.validate(fits, data, **ASKED).differences.std_error ** 2
+    variance = np.maximum(fixed, (fixed + resampled) / 2) + resampled / 2
+    assert_allclose(result.differences.std_error**2, variance, rtol=1e-4)
+    assert "overfitted" not in repr(pb.validate(fits[0], times=[6], measures=["auc"], replicates=8))
 
 
 @pytest.mark.parametrize("is_fine_gray", [False, True])
@@ -227,7 +233,9 @@ def test_a_model_of_noise_is_corrected_to_chance(cohort, is_fine_gray):
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(160, 10))).add_prefix("n")
     formula, data = f"{COMPETING} ~ {' + '.join(noise)}", cohort.join(noise)
     fit = pb.crr(formula, data, etype=1) if is_fine_gray else pb.coxph(formula, data, id="id")
-    found = pb.validate(fit, times=[6], etype=1, measures=["auc"], replicates=12).tidy().iloc[0]
+    result = pb.validate(fit, times=[6], etype=1, measures=["auc"], replicates=12)
+    found = result.tidy().iloc[0]
+    assert "badly overfitted" in repr(result)
     assert abs(found.estimate - 0.5) < found.apparent - 0.5
     assert found.conf_low < 0.5 < found.conf_high
 

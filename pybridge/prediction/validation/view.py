@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from pybridge.results import Column, Plot, Table
 from pybridge.results.numerals import interval_text, percent, time_text
 from pybridge.results.table import with_interval
 
-from .measures import LABELS
+from .measures import LABELS, RANKING
 
 if TYPE_CHECKING:
     from .result import Validation
@@ -122,6 +123,14 @@ def findings(result: "Validation") -> list[str]:
         "risk, so the intervals may be too narrow."
         for time in counts["time"][counts[["n_events", "n_risk"]].min(axis=1) < FEW]
     ]
+    if result.replicates:
+        ranking = table[table["measure"].isin(list(RANKING))]
+        is_overfitted = ranking["optimism"] > np.maximum((ranking["apparent"] - 0.5) / 3, 0.05)
+        lines += [
+            f"Model {model} is badly overfitted, so even its corrected values are too good. A "
+            "model of pure noise keeps about a third of its apparent lead over chance."
+            for model in ranking.loc[is_overfitted, "model"].unique()
+        ]
     backwards = table["measure"].isin(["auc", "harrell_c"]) & (table["conf_high"] < 0.5)
     lines += [
         f"Model {model} gives higher risks to those who fare better. Are they survival "
