@@ -37,10 +37,6 @@ fit_prediction <- function(fit, model, outcome, newdata, times, etype, is_own_ou
 # Only a row with a missing covariate has no risk at time zero.
 fit_risks <- function(fit, model, newdata, times, etype) {
   rows <- rows_by_transition(fit, model, newdata)
-  refuse_rows(
-    rowSums(is.infinite(cbind(rows$x, rows$offset))) > 0,
-    "A covariate is infinite. Correct or leave out these rows."
-  )
   risks <- risk_matrix(fit, model, NULL, c(0, times), if (inherits(fit, "coxphms")) etype, rows)
   unknown <- is.na(risks[, -1, drop = FALSE]) & !is.na(risks[, 1])
   if (any(unknown)) {
