@@ -1,7 +1,10 @@
 # A fit draws the curve towards its few extreme units, which shrinks their residuals. The sandwich
 # variance is then too small, and its tests reject too often even with 500 clusters.
 
-corrects_leverage <- function(fit) !is.null(fit$naive.var) && !any(fit$pterms > 0)
+corrects_leverage <- function(fit, model) {
+  penalised <- model$frame[names(fit$pterms)[fit$pterms > 0]]
+  !is.null(fit$naive.var) && all(vapply(penalised, inherits, NA, "pspline"))
+}
 
 # Mancl and DeRouen's (2001) variance: each unit's influence D becomes (I - H)^-1 D, where H is its
 # share of the information. That is close to the change from leaving the unit out.
@@ -14,7 +17,7 @@ leverage_corrected_variance <- function(fit, model) {
   }
   free <- which(!is.na(fit$coefficients))
   z <- information_rows(fit, model, residuals)[, free, drop = FALSE]
-  towards <- z %*% chol2inv(chol(crossprod(z)))
+  towards <- z %*% chol2inv(chol(crossprod(z) + spline_penalty(fit, model)[free, free]))
   units <- unit_numbers(model)
   if (is.null(units)) units <- seq_len(nrow(z))
   total <- term <- rowsum(as.matrix(residuals("dfbeta"))[, free, drop = FALSE], units)

@@ -29,7 +29,7 @@ effect_tests <- function(fit, model, contrasts, labels, scales) {
   }
   hypotheses <- lapply(hypotheses, Filter, f = length)
   each <- unlist(unname(hypotheses), recursive = FALSE)
-  is_corrected <- corrects_leverage(fit) && length(each) > 0
+  is_corrected <- corrects_leverage(fit, model) && length(each) > 0
   corrected <- if (is_corrected) leverage_corrected_variance(fit, model)
   found <- vapply(each, chi_square, numeric(3), fit, model, errors, corrected, USE.NAMES = FALSE)
   tests <- data.frame(
@@ -95,7 +95,8 @@ chi_square <- function(hypothesis, fit, model, errors, corrected) {
     return(c(statistic, length(values), 0))
   }
   posterior <- variance_of(model_variance(fit))
-  weights <- solve(posterior, variance_of(sampling_variance(fit, model)))
+  sampling <- if (is.null(corrected)) sampling_variance(fit, model) else corrected
+  weights <- solve(posterior, variance_of(sampling))
   unit <- sum(weights * t(weights)) / sum(diag(weights))
   c(sum(values * solve(posterior, values)) / unit, sum(diag(weights)) / unit, 1)
 }

@@ -120,6 +120,14 @@ def test_a_robust_test_is_near_that_from_leaving_out_each_unit(name):
     assert abs(bend**2 / test.statistic - jackknife) < (jackknife - fit.se["I(x^2)"] ** 2) / 2
 
 
+def test_the_robust_test_of_a_stiff_penalised_spline_is_that_of_a_straight_line(lung):
+    straight, smooth = (
+        statistics(pb.effect(pb.survreg(Y + term, lung, cluster="inst"), "age"), "any effect")
+        for term in ("age", "pspline(age, theta = 0.999999)")
+    )
+    assert_allclose(smooth, straight, rtol=0.01)
+
+
 def test_a_linear_term_gives_its_coefficient_times_the_distance(lung):
     lung["cause"] = np.where(lung.status == 2, 1 + lung.age % 2, 0)
     for fit in (
