@@ -21,9 +21,8 @@ def is_right_refusal(error, case):
         return "Exact ties, with" in str(error) or "need `istate`" in str(error)
     if isinstance(error, pb.DataError):
         return "beside a penalised term" in str(error) and case.has("(v", "frailty")
-    return isinstance(error, pb.FitError) and (
-        has_small_stratum(case) or "cannot start this penalised fit" in str(error)
-    )
+    is_named = re.search("cannot start this penalised fit|not converge. Take out", str(error))
+    return isinstance(error, pb.FitError) and (has_small_stratum(case) or is_named)
 
 
 def has_small_stratum(case):

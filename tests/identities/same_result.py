@@ -55,7 +55,7 @@ def split_follow_up(case, result, rng):
         data[spans].assign(time=cut, status=0, cause=data.cause.mask(spans, "none")),
         data.assign(entry=data.entry.mask(spans, cut)),
     ])  # fmt: skip
-    robust = {"robust": result.robust} if case.function == "coxph" else {}
+    robust = {"robust": result.robust} if case.function == "coxph" and len(result.coef) else {}
     return compare(case, result, case.but(pieces, with_entry(case), id="id", **robust))
 
 
@@ -65,7 +65,8 @@ def unit_of_time(case, result, rng):
     if case.has("tt("):
         return False
     unit = rng.choice([1 / 365.25, 24, 1e4])
-    if np.diff(np.unique(case.data.time.dropna())).min() * unit < 1e-7:  # survival would tie them
+    times = np.union1d(case.data.time.dropna(), some_times(case))
+    if np.diff(times).min() * unit < 1e-7:  # survival would tie them
         return False
     scaled = case.but(case.data.assign(**{name: case.data[name] * unit for name in TIME_COLUMNS}))
     if "start_time" in case.options:

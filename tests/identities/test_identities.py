@@ -1,8 +1,8 @@
 import pytest
 
 import pybridge as pb
-from identities.consistency import curves_are_survival
-from identities.drawing import draw_common_case
+from identities.consistency import curves_are_survival, own_rows_as_new_data
+from identities.drawing import draw_case, draw_common_case
 from identities.running import IDENTITIES, check_seed
 
 
@@ -34,3 +34,13 @@ def test_weighted_curves_that_end_at_zero_do_not_pass_it_by_rounding():
 def test_a_penalised_parametric_fit_that_cannot_start_names_the_way_out():
     with pytest.raises(pb.FitError, match="without a penalty"):
         draw_common_case(803790).run()
+
+
+def test_an_exact_fit_of_an_offset_alone_has_each_rows_own_residual():
+    assert check_seed(1200574, identities=[own_rows_as_new_data])
+
+
+def test_a_fit_that_an_aliased_term_keeps_from_converging_names_it():
+    case = draw_case(1200471)
+    with pytest.raises(pb.FitError, match="Take out arm"):
+        case.but(case.data.assign(x=case.data.x + 150)).run()

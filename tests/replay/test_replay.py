@@ -15,6 +15,7 @@ DEPARTURES = {
     ("survfit.formula.Rd", "survfit"): "The errors and limits of a Turnbull curve",
     ("reliability.Rd", "survfit"): "Curves by group, with an `id` and recurrent events",
     ("survival.R", "survfit"): "Curves by group, with an `id` and recurrent events",
+    ("timeline.R", "coxph"): "The robust variance of a list of formulas, with missing values",
 }
 
 

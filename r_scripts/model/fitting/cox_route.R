@@ -10,6 +10,14 @@ cox_route <- function(model, options) {
   if (identical(options$ties, "exact") && has_entry_times(model)) {
     route$repairs <- c(route$repairs, quote(as_exact_fit(fit)))
   }
+  is_exact_null <- identical(options$ties, "exact") && is_plain_cox(model) &&
+    has_offset(model) && !has_entry_times(model) && !ncol(design_matrix(model))
+  if (is_exact_null) {
+    route <- with_repair(
+      route, quote(with_null_rows_in_order(fit)), "Residuals take each row's own offset. With ",
+      "exact ties and no covariate, survival takes another row's."
+    )
+  }
   if (is_constant_in_strata(model)) {
     route$options$iter.max <- 0
     route <- with_repair(
@@ -60,6 +68,7 @@ fit_coxph <- function(model, options) {
   attempt <- attempted(cox_route(model, options))
   if (has_penalty(model)) attempt <- converged_penalised(centred_penalised(attempt))
   route <- attempt$route
+  refuse_stuck_on_aliasing(attempt, model)
   lapply(attempt$warnings, warning)
   fit <- attempt$value
   if (needs_aliasing_check(fit, model)) {
@@ -75,6 +84,19 @@ fit_coxph <- function(model, options) {
   if (inherits(fit, "coxphms")) refuse_misplaced_strata(fit)
   if (has_penalty(model) && !has_special(model, "tt")) check_penalised_aliasing(fit, model)
   list(fit = fit, route = route)
+}
+
+# Rounding errors in an aliased column can keep a fit from converging, and it is then not marked.
+refuse_stuck_on_aliasing <- function(attempt, model) {
+  is_stuck <- any(startsWith(vapply(attempt$warnings, conditionMessage, ""), "Ran out of"))
+  if (is_stuck && is_plain_cox(model)) {
+    aliased <- aliased_columns(within_strata(design_matrix(model), model), 1e-12)
+    if (length(aliased) > sum(is.na(attempt$value$coefficients))) {
+      fit_error(
+        "The fit does not converge. Take out ", toString(aliased), ", a combination of other terms."
+      )
+    }
+  }
 }
 
 within_strata <- function(x, model) {

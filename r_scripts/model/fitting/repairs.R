@@ -72,6 +72,15 @@ as_exact_fit <- function(fit) {
   structure(fit, class = "coxph")
 }
 
+# The residuals of an exact fit are Breslow's.
+with_null_rows_in_order <- function(fit) {
+  call <- fit$call
+  call$ties <- "breslow"
+  parts <- c("linear.predictors", "residuals")
+  fit[parts] <- eval(call, environment(fit$terms))[parts]
+  fit
+}
+
 with_offset_in_predictors <- function(fit) {
   frame <- model.frame(fit)
   beta <- replace(fit$coefficients, is.na(fit$coefficients), 0)
