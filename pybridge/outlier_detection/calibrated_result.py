@@ -46,6 +46,8 @@ class Outliers(ModelResult):
     `explained_by` (the change of model that clears the flag, or "") and `in_refit`."""
     is_last_row: NDArray[np.bool_]
     """Marks the last of the used rows of each subject."""
+    recoded: tuple[str, ...]
+    """The terms that the refit codes differently, as when a spline's knots move."""
 
     @property
     def unit(self) -> str:
@@ -65,11 +67,15 @@ class Outliers(ModelResult):
 
     @property
     def comparison(self) -> pd.DataFrame:
-        """By term: the original's and the refit's estimates, and the `change` in original SEs."""
+        """By term: the original's and the refit's estimates, and the `change` in original SEs.
+
+        A `recoded` term has no `change`, since its two estimates are of different things.
+        """
         fit, refit = self.fit, self.refit
         columns = {"coef": fit.coef, "se": fit.se, "refit_coef": refit.coef, "refit_se": refit.se}
         table = pd.concat(columns, axis=1)
-        return table.assign(change=(table["refit_coef"] - table["coef"]) / table["se"])
+        change = (table["refit_coef"] - table["coef"]) / table["se"]
+        return table.assign(change=change.mask(table.index.isin(self.recoded)))
 
     @strict_arguments
     def plot(self, *, ax: "Axes | None" = None, label: int = 10, id: "Ids" = None) -> "Axes":
@@ -176,7 +182,7 @@ class Outliers(ModelResult):
             headlines=lambda: [
                 *self._model_faults(),
                 f"The outlier test flags {verdict}, at a family-wise error of {level}.",
-                *self._near_misses(),
+                *self._cautions(),
             ],
         )
 
@@ -202,11 +208,28 @@ class Outliers(ModelResult):
             if change
         ]
 
-    def _near_misses(self) -> list[str]:
+    def _cautions(self) -> list[str]:
+        """What must be known before the verdict or the refit is relied on."""
         table = self.table
-        count = int((self.is_last_row & ~table["in_refit"] & ~table["flagged"]).sum())
-        sentence = f"The refit also leaves out {counted(count, self.unit)} that nearly got a flag."
-        return [sentence] * bool(count)
+        if self.flagged.empty:
+            return ["The test misses most early deaths, so a wrong record may go unflagged."]
+        near = int((self.is_last_row & ~table["in_refit"] & ~table["flagged"]).sum())
+        cautions = [
+            f"The refit also leaves out {counted(near, self.unit)} that nearly got a flag."
+        ] * bool(near)
+        if self.recoded:
+            cautions.append(
+                "Knots, a scale or a reference level differ in the refit, so these terms cannot be "
+                f"compared: {', '.join(self.recoded)}."
+            )
+        if self.unexplained.empty:
+            return [*cautions, "Change the model: leaving out flagged rows does not mend it."]
+        return [
+            *cautions,
+            "The refit without the flagged rows is a sensitivity analysis, not a corrected fit. "
+            "The test misses most early deaths, and some long survivors in small data; any that "
+            "remain bias the refit, and its intervals then cover far less than they claim.",
+        ]
 
     def _findings(self) -> list[str]:
         simulated = [f"Calibrated on {self.replicates} simulated data sets."] * bool(
@@ -214,26 +237,27 @@ class Outliers(ModelResult):
         )
         if self.flagged.empty:
             least = self.table["p_adjusted"].min()
-            return [f"No row is flagged; the least adjusted p-value is {least:.2g}.", *simulated]
+            verdict = f"No {self.unit} is flagged; the least adjusted p-value is {least:.2g}."
+            return [verdict, *self._cautions(), *simulated]
         faults = self._model_faults()
         if self.unexplained.empty:
             return [
                 *faults,
                 f"No {self.unit} is an outlier, and none is removed.",
-                *self._near_misses(),
+                *self._cautions(),
                 *simulated,
             ]
         count = self._flags_of("", other=bool(faults))
         changes = [
             f"{term} {row['coef']:.3g} → {row['refit_coef']:.3g}"
-            for term, row in self.comparison.iterrows()
+            for term, row in self.comparison.dropna(subset="change").iterrows()
         ]
         return [
             *faults,
             f"{count} {'is' if count.startswith('1 ') else 'are'} flagged, and none is removed. "
             "No change of model that was tried explains that, so check the records.",
-            f"Coefficients without the flagged rows: {', '.join(changes)}.",
-            *self._near_misses(),
+            *[f"Coefficients without the flagged rows: {', '.join(changes)}."] * bool(changes),
+            *self._cautions(),
             *simulated,
         ]
 

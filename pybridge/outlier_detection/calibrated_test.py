@@ -21,6 +21,7 @@ from pybridge.outlier_detection.design import (
     require_independent_rows,
     tested_design,
 )
+from pybridge.outlier_detection.refitting import left_out_of_refit, recoded_terms, refit_without
 from pybridge.replicates import run_replicates
 
 
@@ -111,8 +112,9 @@ def outliers(
         limit = np.where(adjusted <= alpha, np.maximum(found.adjusted, alpha), np.nan)
         explain = "outliers$explain_flags"
         explained_by[fit.rows.used] = call(explain, design, found.trusted, found.late, limit)
-    left_out = fit.rows.spread(_left_out_of_refit(adjusted, found.is_last_row, alpha)) == 1
-    refit = fit.update(data=fit.data[~left_out]) if flagged.any() else fit
+    left_out = fit.rows.spread(left_out_of_refit(adjusted, found.is_last_row, alpha)) == 1
+    refit = refit_without(fit, left_out) if flagged.any() else fit
+    in_refit = fit.rows.used & ~left_out
     return Outliers(
         formula=fit.formula,
         rows=fit.rows,
@@ -122,20 +124,10 @@ def outliers(
         refit=refit,
         alpha=alpha,
         replicates=replicates,
-        table=table.assign(explained_by=explained_by, in_refit=fit.rows.used & ~left_out),
+        table=table.assign(explained_by=explained_by, in_refit=in_refit),
         is_last_row=fit.rows.spread(found.is_last_row) == 1,
+        recoded=tuple(recoded_terms(fit, refit, in_refit)) if flagged.any() else (),
     )
-
-
-def _left_out_of_refit(
-    adjusted: Floats, is_last_row: NDArray[np.bool_], alpha: float
-) -> NDArray[np.bool_]:
-    """The flagged rows, and the near misses.
-
-    Where many outliers only just get their flag, a few just miss it, and would bias the refit.
-    """
-    narrow = int(np.sum((alpha / 10 < adjusted) & (adjusted <= alpha) & is_last_row))
-    return adjusted <= max(alpha, min(2 * narrow * alpha, 0.5))
 
 
 def _calibrated(

@@ -93,7 +93,8 @@ def plot_refit(found: Outliers, *, ax: Axes | None = None, terms: Names = None) 
     is_ratio = found.fit.measure != "Coefficient"
     names = everyone.index[chosen("terms", terms, list(everyone.index), MOST_TERMS)]
     rest = rest.loc[names]
-    tables = {"All rows": everyone.loc[names], f"Without {len(found.flagged):,} flagged": rest}
+    without = f"Without {counted(found.fit.n - found.refit.n, 'row')}"
+    tables = {"All rows": everyone.loc[names], without: rest}
     labels = [wrapped(name, 34) for name in names]
     row_height = 0.25 + 0.15 * max(label.count("\n") + 1 for label in labels)
     ax = one_panel(ax, (6.8, 0.9 + row_height * len(names)))

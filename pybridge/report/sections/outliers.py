@@ -39,7 +39,7 @@ def outlier_test(flags: Flags) -> Blocks:
         yield _effect(found)
         caption = (
             "The estimates without the flagged rows are a sensitivity analysis: their intervals "
-            "take no account of how the rows were chosen."
+            "take no account of how the rows were chosen, or of outliers that were missed."
         )
         yield Plot(caption, lambda: plot_refit(found))
 
