@@ -58,3 +58,12 @@ def test_neither_the_printout_nor_the_report_calls_the_refit_a_cure(data):
     for text in repr(flags.test), page:
         assert "not a corrected fit" in text
     assert "misses most early deaths" in repr(outliers(flags.test.refit))
+
+
+def test_the_report_says_which_spell_of_a_subject_was_judged():
+    kidney = pb.datasets.survival("kidney")
+    fit = pb.coxph("Surv(time, status) ~ age + sex", kidney, id="id")
+    blocks = outlier_test(Flags(fit, kidney.index, 0.05))
+    rows = next(block.frame for block in blocks if hasattr(block, "frame"))
+    assert rows["data time"].tolist() == [152, 562, 15, 154]
+    assert rows["time"].tolist() == [562, 562, 154, 154]

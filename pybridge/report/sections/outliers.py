@@ -23,8 +23,8 @@ def outlier_test(flags: Flags) -> Blocks:
     view = found.view()
     yield from findings_of(view)
     yield Text(
-        "Each row is tested for an event too early or a survival too long, against a robust fit in "
-        "which outliers cannot hide one another. "
+        f"Each {found.unit} is tested for an event too early or a survival too long, against a "
+        "robust fit that leaves out the suspects. "
         + (
             "Where a change of model explains a flag, make that change and keep the row. Check any "
             "other flagged row at its source. The model above includes them all."
@@ -48,6 +48,13 @@ def _flagged(found: Outliers, names: "pd.Index[Any]") -> Table:
     rows = found.table.reset_index(drop=True)
     rows = rows[rows["flagged"]].sort_values("statistic", ascending=False, kind="stable")
     tests = rows[["direction", "expected", "p_adjusted"]]
+    caption = "The flagged rows. Expected is the robust fit's number of events by that time."
+    if found.unit == "subject":
+        tests = rows[["time"]].join(tests)
+        caption = (
+            "Every row of the flagged subjects. Each shows the verdict on its subject's most "
+            "surprising spell. Expected is the robust fit's number of events in that spell."
+        )
     if (rows["explained_by"] != "").any():
         tests = rows[["explained_by"]].join(tests)
     # The prefix keeps the user's columns apart from ours, whatever their names.
@@ -57,10 +64,11 @@ def _flagged(found: Outliers, names: "pd.Index[Any]") -> Table:
     frame.insert(0, "label", list(map(str, names[rows.index])))
     return Table(
         frame,
-        "The flagged rows. Expected is the robust fit's number of events by that time.",
+        caption,
         columns={
             "label": Column(str(names.name or "Row"), "text"),
             "explained_by": Column("Explained by", "text"),
+            "time": Column("Spell's end"),
             **columns,
         },
         most_rows=MOST_FLAGGED,
