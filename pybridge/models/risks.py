@@ -30,7 +30,8 @@ def predicted(
     rows = None if newdata is None else fit.new_rows(newdata)
     index = fit.rows.index if rows is None else rows.index
     arguments = fit.r_object, fit.specification.r_object, rows, times, bool(se_fit), *etype
-    found = evaluate(Call(f"predict_{quantity}", *arguments), index).value
+    function = "predict_risk" if quantity == "risk" else "predict_survival"
+    found = evaluate(Call(function, *arguments), index).value
     values, columns = found["fit"], pd.Index(times, name="time")
     if se_fit:
         limits = log_log_limits(found["cumhaz"], found["se"], conf_level, quantity)

@@ -1,6 +1,7 @@
 """Fine and Gray's regression for the cumulative incidence of one of several competing events."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -97,7 +98,14 @@ class FineGrayFit(Fit):
     def summary(self) -> Printout:
         return self._printout(call("trials$crr_text", self.r_object).item(), *self._findings())
 
-    def survival(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
+    def survival(
+        self,
+        newdata: Any = None,
+        *,
+        times: Sequence[float],
+        se_fit: bool = False,
+        conf_level: float = 0.95,
+    ) -> pd.DataFrame:
         raise OptionError(
             "A Fine–Gray model gives one event's cumulative incidence, and one minus that is not "
             "survival. Use fit.risk(newdata, times=...)."
