@@ -190,3 +190,14 @@ def test_an_incomplete_row_still_moves_its_subject(illness, tmp_path):
         for known in ({}, {"istate": "at"})
     ]
     assert_allclose(*curves)
+
+
+def test_a_stratum_that_the_subset_empties_has_no_curves(illness):
+    data, row = illness.assign(g=illness.id % 3), pd.DataFrame({"x": [0.5], "g": [2]})
+    fits = [
+        pb.coxph(STATES + "x + strata(g)", data, id="id", subset="g > 0"),
+        pb.coxph(STATES + "x + strata(g)", data[data.g > 0], id="id"),
+    ]
+    found, expected = (pb.survfit(fit, newdata=row).at([5, 12]) for fit in fits)
+    assert_allclose(found.estimate, expected.estimate)
+    assert list(found.curve) == list(expected.curve)

@@ -48,11 +48,12 @@ settle_variable <- function(model, variable, position) {
   }
 }
 
-# An empty stratum matters only where it would get a parameter: a scale, or an interaction.
+# An empty stratum matters only where it would get a scale, an interaction or multi-state curves.
 settle_strata <- function(model, variable, value) {
-  has_parameters <- model$rules$strata == "scale" ||
-    model$rules$terms == "coefficients" && strata_interact(attr(model$frame, "terms"))
-  wanted <- if (has_parameters) wanted_levels(variable, value, model) else levels(value)
+  has_states <- !is.null(attr(.subset2(model$frame, 1), "states"))
+  matters <- model$rules$strata == "scale" || model$rules$terms == "coefficients" &&
+    (has_states || strata_interact(attr(model$frame, "terms")))
+  wanted <- if (matters) wanted_levels(variable, value, model) else levels(value)
   if (identical(wanted, levels(value))) {
     return(model)
   }
