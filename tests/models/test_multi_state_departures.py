@@ -201,3 +201,14 @@ def test_a_stratum_that_the_subset_empties_has_no_curves(illness):
     found, expected = (pb.survfit(fit, newdata=row).at([5, 12]) for fit in fits)
     assert_allclose(found.estimate, expected.estimate)
     assert list(found.curve) == list(expected.curve)
+
+
+@pytest.mark.parametrize("shift", [-2000, 2000])
+def test_proportionality_does_not_depend_on_a_covariates_origin(illness, shift):
+    def statistics(data):
+        states = pb.coxph(STATES + "x", data, id="id")
+        strata = pb.coxph("Surv(start, stop, event) ~ x:move + strata(move)", stacked(data))
+        tests = [pb.cox_zph(fit, terms=False).table.chisq for fit in (states, strata)]
+        return np.concatenate([*tests, states.se, strata.se])
+
+    assert_allclose(statistics(illness.assign(x=illness.x + shift)), statistics(illness), 1e-5)

@@ -35,7 +35,8 @@ ph_test <- function(fit, model, options, method) {
     unit <- 2^round(log2(max(fit$y[, ncol(fit$y) - 1])))
     options$transform <- function(time) time / unit
   }
-  test <- tryCatch(do.call(survival::cox.zph, c(list(quote(fit)), options)), error = singular_test)
+  level <- with_strata_level(fit)
+  test <- tryCatch(do.call(cox.zph, c(list(quote(level)), options)), error = singular_test)
   test$x <- test$x * unit
   table <- test$table
   if (method == "splus") table <- splus_table(fit, test, options$global)
@@ -48,6 +49,16 @@ ph_test <- function(fit, model, options, method) {
       "As in R, this test takes the rows for independent, though the fit's variance is robust."
     })
   )
+}
+
+# cox.zph() carries rounding errors from one stratum or transition into the next, where they swamp
+# risks that are far smaller. A shift within a stratum changes nothing else.
+with_strata_level <- function(fit) {
+  strata <- if (inherits(fit, "coxphms")) fit$rmap[, 2] else fit[["strata"]]
+  if (!is.null(strata) && diff(range(fit$linear.predictors)) > 10) {
+    fit$linear.predictors <- fit$linear.predictors - stats::ave(fit$linear.predictors, strata)
+  }
+  fit
 }
 
 singular_test <- function(condition) {
