@@ -151,7 +151,7 @@ def test_a_subset_does_not_send_the_ill_back_to_the_first_state(illness):
 
 
 @pytest.mark.parametrize("options", [{}, {"istate": "at"}])
-def test_a_subject_may_move_in_an_incomplete_middle_row(illness, options):
+def test_a_subject_may_move_in_an_incomplete_middle_row(illness, options, tmp_path):
     early = illness[illness.start == 0].assign(stop=0.5)
     early.loc[:, "entered"] = "censored"
     later = illness.assign(x=illness.x.mask((illness.start == 0) & (illness.id % 3 == 0)))
@@ -163,7 +163,13 @@ def test_a_subject_may_move_in_an_incomplete_middle_row(illness, options):
     )
     assert_allclose(fit.coef, expected.coef)
     assert_allclose(fit.vcov, expected.vcov, atol=1e-10)
-    assert fit.n_subjects == 120
+    saved = pb.read_rds(fit.to_rds(tmp_path / "fit.rds"))
+    assert fit.n_subjects == saved.n_subjects == 120
+    row = pd.DataFrame({"x": [0]})
+    live, read = (pb.survfit(one, newdata=row).at([0.75, 8]) for one in (fit, saved))
+    assert_allclose(live[["n_risk", "estimate"]], read[["n_risk", "estimate"]])
+    ill = data.dropna().query("at == 'relapse' and start < 8 <= stop")
+    assert live.query("state == 'relapse'").n_risk.iloc[1] == len(ill)
     with pytest.raises(pb.DataError, match="do not follow on"):
         pb.survfit(STATES + "I(x > 0)", data, id="id", **options)
 
@@ -212,3 +218,9 @@ def test_proportionality_does_not_depend_on_a_covariates_origin(illness, shift):
         return np.concatenate([*tests, states.se, strata.se])
 
     assert_allclose(statistics(illness.assign(x=illness.x + shift)), statistics(illness), 1e-5)
+
+
+def test_curves_from_a_later_start_need_the_states(illness):
+    fit = pb.coxph(STATES + "x", illness, id="id")
+    with pytest.raises(pb.OptionError, match="Fit again with `istate`"):
+        pb.survfit(fit, newdata=pd.DataFrame({"x": [0]}), start_time=6)

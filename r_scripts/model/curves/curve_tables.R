@@ -122,11 +122,8 @@ entered_at_risk <- function(curves, times) {
 }
 
 current_states <- function(model) {
-  rows <- list(y = model$y, subject = kept(model, model$frame[["(id)"]]))
-  rows$state <- kept(model, model$frame[["(istate)"]])
-  arguments <- list(y ~ 1, rows, id = quote(subject))
-  if (!is.null(rows$state)) arguments$istate <- quote(state)
-  do.call(survival::survcheck, arguments)$istate
+  given <- kept(model, model$frame[["(istate)"]])
+  if (is.null(given)) states_before(model$y, kept(model, model$frame[["(id)"]])) else given
 }
 
 # Arrays with a row for each curve, in the order of curve_keys().

@@ -14,6 +14,7 @@ multi_state_curves <- function(fit, model, newdata, id, options) {
     option_error("With strata, these curves need each interaction's main effects in the model.")
   }
   if (!is.null(id)) option_error("survival has no covariate paths for a multi-state model.")
+  if (!is.null(options$start.time)) check_states_at_start(model, options$start.time)
   ready <- with_new_data(fit, model, newdata)
   refuse_rows(!stats::complete.cases(ready$data), "The new data has missing values.")
   ready$fit$coefficients[is.na(ready$fit$coefficients)] <- 0
@@ -24,6 +25,21 @@ multi_state_curves <- function(fit, model, newdata, id, options) {
     fit = run_survfit(ready$fit, ready$data, c(options, ctype = 1)),
     notes = "The hazards take Breslow's steps (ctype = 1). survfit() gets Efron's wrong at ties."
   )
+}
+
+# survfit() drops the rows that end by its start time, and only then infers the others' states.
+check_states_at_start <- function(model, start) {
+  if (!is.null(model$columns$istate) || !has_entry_times(model)) {
+    return()
+  }
+  id <- kept(model, model$frame[["(id)"]])
+  is_early <- model$y[, 2] <= start
+  if (any(id[is_early & model$y[, 3] > 0] %in% id[!is_early])) {
+    option_error(
+      "Some subjects have changed state before `start_time`, and survival would put them back in ",
+      "the first. Fit again with `istate`, the state that each row starts in."
+    )
+  }
 }
 
 has_unequal_shares <- function(fit) {

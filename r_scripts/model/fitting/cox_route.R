@@ -107,7 +107,7 @@ within_strata <- function(x, model) {
   replace(deviations, abs(deviations) <= 1e-12 * abs(x), 0)
 }
 
-cox_failures <- "TRUE/FALSE|NA/NaN/Inf|overflow|logical subscript too long"
+cox_failures <- "TRUE/FALSE|NA/NaN/Inf|overflow|logical subscript too long|number of dimensions"
 
 follow_cox_route <- function(route) {
   tryCatch(follow_route(route), simpleError = function(condition) {
@@ -118,7 +118,11 @@ follow_cox_route <- function(route) {
       refuse_aliased(within_strata(x[, !is_penalised_column(model, x), drop = FALSE], model))
     }
     if (!grepl(cox_failures, conditionMessage(condition))) stop(condition)
-    fit_error("The fit broke down (", conditionMessage(condition), "). Use fewer terms.")
+    fit_error(
+      "The fit broke down (", conditionMessage(condition), "). Use fewer terms",
+      if (any(vapply(right_variables(model), is_frailty, NA))) ", or a frailty with sparse = FALSE",
+      "."
+    )
   })
 }
 

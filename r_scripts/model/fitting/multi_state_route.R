@@ -23,7 +23,6 @@ check_multi_state_request <- function(model) {
 multi_state_route <- function(route) {
   # Given a cluster() term, coxph() would drop every formula of a list but the first.
   if (length(route$model$transitions)) route <- with_cluster_argument(route)
-  route <- across_dropped_moves(route)
   model <- route$model
   if (length(model$transitions) && any(model$chosen & !model$keep)) {
     route$repairs <- c(route$repairs, quote(with_clusters_kept(fit, data)))
@@ -32,6 +31,7 @@ multi_state_route <- function(route) {
       "coxph() pairs the others with the wrong subjects."
     )
   }
+  route <- across_dropped_moves(route)
   if (has_strata_in_place(model)) {
     return(route)
   }
@@ -41,12 +41,12 @@ multi_state_route <- function(route) {
       "interaction, and give an interaction its main effects in the first formula."
     )
   }
-  route$model <- with_strata_first(model)
+  route$model <- with_strata_first(route$model)
   with_note(route, "strata() is written first. Otherwise coxph() takes another term for it.")
 }
 
 # coxph() refuses a subject who changed state in a row that is not used, or else overrides `istate`.
-# Once every row has its state, the id serves only to make clusters.
+# So such a subject gets a new id after that row, and the true id makes the clusters.
 across_dropped_moves <- function(route) {
   model <- route$model
   if (all(model$keep) || is.null(model$columns$istate) || !has_dropped_move(model)) {
@@ -54,15 +54,30 @@ across_dropped_moves <- function(route) {
   }
   name <- unused_name(".spell", model$data)
   id <- model$columns$id
-  rows <- bquote(with(data, replace(seq_along(.(id)), is.na(.(id)), NA)))
-  model <- add_step(model, call("<-", column_of(name), rows))
+  is_used <- as.call(c(quote(complete.cases), frame_variables(model), unname(model$columns)))
+  if (!is.null(model$subset)) is_used <- bquote(.(is_used) & (.(model$subset)) %in% TRUE)
+  spells <- bquote(with(data, ids_between_moves(.(model$formula[[2]]), .(id), .(is_used))))
+  step <- call("<-", column_of(name), spells)
+  model <- add_step(model, step, ids_between_moves = ids_between_moves)
   is_robust <- !isFALSE(route$options$robust)
   if (is_robust && is.null(model$columns$cluster) && !has_special(model, "cluster")) {
     model$columns$cluster <- id
   }
   model$columns$id <- as.name(name)
   route$model <- model
-  with_note(route, "Some subjects change state in a row that is not used. Their later rows count.")
+  with_repair(
+    route, quote(with_whole_subjects_counted(fit)), "Some subjects change state in a row that is ",
+    "not used. Their later rows count."
+  )
+}
+
+# The whole part of each new id numbers its subject.
+ids_between_moves <- function(y, id, is_used) {
+  sorted <- order(id, ifelse(is.na(y[, 1]), y[, 2], y[, 1]), !is.na(y[, 1]))
+  moves_unseen <- (!is_used & !y[, 3] %in% 0)[sorted]
+  starts <- !duplicated(id[sorted]) | c(FALSE, moves_unseen[-length(sorted)])
+  spell <- replace(integer(length(id)), sorted, cumsum(starts))
+  match(id, unique(id), incomparables = NA) + spell / (length(id) + 1)
 }
 
 has_dropped_move <- function(model) {

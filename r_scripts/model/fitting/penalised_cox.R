@@ -23,6 +23,12 @@ converged_penalised <- function(attempt) {
   if (!is.null(route$options$iter.max) || !ends_unconverged(attempt)) {
     return(attempt)
   }
+  if (has_group_covariate(attempt$value, route$model)) {
+    fit_error(
+      "survival's sparse method for a frailty does not converge beside this covariate of the ",
+      "groups, and its standard errors would be far off. Add sparse = FALSE to the frailty term."
+    )
+  }
   route$options$iter.max <- 500
   attempt <- attempted(with_note(route, "The fit needed more iterations than survival's default."))
   if (ends_unconverged(attempt)) {
@@ -32,6 +38,16 @@ converged_penalised <- function(attempt) {
     )
   }
   attempt
+}
+
+has_group_covariate <- function(fit, model) {
+  if (is.null(fit$frail) || has_special(model, "tt")) {
+    return(FALSE)
+  }
+  x <- own_design(fit, model)
+  x <- x[, colnames(x) %in% names(fit$coefficients), drop = FALSE]
+  groups <- frailty_groups(fit, model)
+  any(colSums(x != x[match(groups, groups), , drop = FALSE]) == 0)
 }
 
 # The warning lists the trial penalties at which the coefficients did not converge.

@@ -158,3 +158,9 @@ with_clusters_kept <- function(fit, data) {
   fit[parts] <- suppressWarnings(eval(call, environment(fit$terms)))[parts]
   structure(fit, deferred = NULL)
 }
+
+# See ids_between_moves().
+with_whole_subjects_counted <- function(fit) {
+  fit$n.id <- length(unique(floor(model.frame(fit)[["(id)"]])))
+  fit
+}

@@ -35,8 +35,8 @@ ph_test <- function(fit, model, options, method) {
     unit <- 2^round(log2(max(fit$y[, ncol(fit$y) - 1])))
     options$transform <- function(time) time / unit
   }
-  level <- with_strata_level(fit)
-  test <- tryCatch(do.call(cox.zph, c(list(quote(level)), options)), error = singular_test)
+  arguments <- c(list(quote(with_strata_level(fit))), options)
+  test <- tryCatch(do.call(survival::cox.zph, arguments), error = singular_test)
   test$x <- test$x * unit
   table <- test$table
   if (method == "splus") table <- splus_table(fit, test, options$global)
