@@ -1,7 +1,7 @@
 import pytest
 
 import pybridge as pb
-from identities.consistency import curves_are_survival, own_rows_as_new_data
+from identities.consistency import curves_are_survival, exports_are_one_fit, own_rows_as_new_data
 from identities.drawing import draw_case, draw_common_case
 from identities.running import IDENTITIES, check_seed
 
@@ -44,3 +44,7 @@ def test_a_fit_that_an_aliased_term_keeps_from_converging_names_it():
     case = draw_case(1200471)
     with pytest.raises(pb.FitError, match="Take out arm"):
         case.but(case.data.assign(x=case.data.x + 150)).run()
+
+
+def test_the_script_of_a_fit_across_a_dropped_move_runs():
+    assert check_seed(1601475, identities=[exports_are_one_fit])

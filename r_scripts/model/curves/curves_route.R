@@ -209,7 +209,6 @@ with_every_event <- function(route) {
   if (route$is_robust && is.null(model$columns$cluster)) model$columns$cluster <- id
   model$columns$id <- as.name(spell)
   route$model <- model
-  route$defines <- c(route$defines, "spell_ids")
   with_repair(
     route, call("with_subjects_counted", quote(fit), quote(data), as.character(id)),
     "Every event counts: survfit() skips those after which an id stays at risk, where there are ",

@@ -14,7 +14,7 @@ r_script <- function(model, name, options, versions) {
   route$repairs <- c(route$repairs, route$display)
   assigned <- function(value) call("<-", quote(fit), value)
   fitting <- lapply(c(model_call(route$model, name, route$options), route$repairs), assigned)
-  needed <- repairs_used(c(route$repairs, model$steps, lapply(route$defines, as.name)))
+  needed <- repairs_used(c(route$repairs, route$model$steps, lapply(route$defines, as.name)))
   lines <- c(
     "", unlist(lapply(needed, function_lines)),
     unlist(lapply(attr(model$data, "functions"), code_lines)),
