@@ -10,10 +10,8 @@ from identities import consistency, same_result
 from identities.drawing import STRATA, SUBSETS, draw_case
 
 IDENTITIES = [*same_result.IDENTITIES, *consistency.IDENTITIES]
-# survfit() gives the last two without cause: for a share of 1 + 1e-16, and at random.
-EXPECTED_WARNINGS = re.compile(
-    "may be infinite|Ran out of iterations|Every row is an event|NaNs|on more than one cluster"
-)
+# survfit() gives the last without cause, for a share of 1 + 1e-16.
+EXPECTED_WARNINGS = re.compile("may be infinite|Ran out of iterations|Every row is an event|NaNs")
 
 
 def is_right_refusal(error, case):

@@ -22,7 +22,8 @@ run_model <- function(model, name, options = list(), lean = NULL) {
   }
   call <- model_call(model, name, options)
   result <- withCallingHandlers(
-    eval(call, scope), warning = muffle_surv_warning, simpleError = refuse_broken_paths
+    eval(call, scope), warning = muffle_surv_warning, simpleError = refuse_broken_paths,
+    simpleWarning = function(condition) muffle_false_cluster_warning(condition, model)
   )
   if (name == "coxph") attr(result, "deferred") <- deferred
   result
@@ -35,5 +36,13 @@ refuse_broken_paths <- function(condition) {
       "state than the last one ended in. pb.survcheck() lists them. A row that is incomplete or ",
       "outside the subset leaves such a gap."
     )
+  }
+}
+
+# survfit() gives this warning at random, also where every id is in one cluster.
+muffle_false_cluster_warning <- function(condition, model) {
+  if (grepl("on more than one cluster", conditionMessage(condition), fixed = TRUE)) {
+    id <- kept(model, model$frame[["(id)"]])
+    if (is.null(id) || lies_within(id, clusters_of(model))) tryInvokeRestart("muffleWarning")
   }
 }
