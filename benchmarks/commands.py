@@ -1,7 +1,9 @@
-"""Whole commands from a cold start, beside Rscript where R has the same job."""
+"""Whole commands from a cold start, beside Rscript where R has the same job.
+
+A figure is the fastest of up to five runs.
+"""
 
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -24,7 +26,7 @@ def seconds_for(command, environment, runs):
         subprocess.run(command, env=environment, check=True, capture_output=True)
         return time.perf_counter() - started
 
-    return statistics.median(once() for _ in range(runs))
+    return min(once() for _ in range(runs))
 
 
 def section(folder):
@@ -58,7 +60,7 @@ def command_rows(folder):
                 continue  # the peers' fits would be all that is timed
             formula = CURVES if name == "survfit" else SHORT
             out = ["--out", folder / "report.html"] if name == "report" else []
-            runs = 5 if name in IN_R else 3 if rows == 500 else 1
+            runs = 3 if name in IN_R or rows == 500 else 1
             in_r = None
             if name in IN_R:
                 code = f"library(survival); d <- read.csv('{file}'); {IN_R[name].format(formula)}"

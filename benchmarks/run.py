@@ -1,8 +1,14 @@
 """Time pybridge beside its peers, check that the answers agree, and print Markdown tables.
 
-Needs Linux, and `pip install ".[verify]" survival==2.0.0`. Each side of each workload runs alone,
-in its own process. Plain rpy2 gets an environment of its own under PYBRIDGE_HOME. The simulation
+Needs Linux, and `pip install ".[verify]" survival==2.0.0`. Each side of each workload has a
+process of its own. Plain rpy2 gets an environment of its own under PYBRIDGE_HOME. The simulation
 study takes five minutes by itself, so it runs only with `--only study`.
+
+One rule times every side. It first makes one call on 300 rows. Then the sides take turns, so that
+a busy spell falls on all of them. In its turn a side repeats the call for a round of 0.05 s or
+more, and it stops after 1 s and three rounds, or after 2.5 s. Its figure is the mean call of its
+fastest round. That counts the routine collection of garbage, and leaves out the first calls, which
+compile code and touch fresh memory. Peak memory is read after the first round.
 """
 
 import argparse
@@ -12,16 +18,18 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import rattler
 from commands import command_rows
+from rounds import Process, fastest_rounds, r_process, saved_for_r
 from trial import trial
 from workloads import WARM_UP_ROWS, WORKLOADS
 
 import pybridge as pb
-from pybridge.bridge import find_runtime
 from pybridge.bridge.pins import conda_specs
 from pybridge.bridge.runtime import ManagedRuntime, home
 
@@ -56,23 +64,29 @@ def printed_by(command, environment=None):
     return [json.loads(line) for line in done.stdout.splitlines() if line.startswith(b"{")]
 
 
-def run_side(side, name, sizes, folder):
-    """A side's result at each of the sizes that it takes, from one process."""
-    script, most_rows = HERE / "sides" / SIDES[side][0], SIDES[side][1]
-    sizes = sorted(rows for rows in sizes if rows <= most_rows)
-    if not sizes:
-        return {}
-    program, environment, data = sys.executable, None, map(str, sizes)
+def start(side):
     if side == "R":
-        program, environment = find_runtime().rscript, find_runtime().environment()
-        data = [folder / f"{rows}.rds" for rows in (WARM_UP_ROWS, *sizes)]
-        save = "function(d, path) { rownames(d) <- NULL; saveRDS(d, path, compress = FALSE) }"
-        for file in data:
-            pb.r(save, trial(int(file.stem), WORKLOADS[name].columns), file)
-    elif side == "rpy2":
-        runtime = rpy2_runtime()
-        program, environment = runtime.python[0], runtime.environment()
-    return dict(zip(sizes, printed_by([program, script, name, *data], environment), strict=True))
+        return r_process()
+    script = HERE / "sides" / SIDES[side][0]
+    if side == "rpy2":
+        return Process([rpy2_runtime().python[0], script], rpy2_runtime().environment())
+    return Process([sys.executable, script])
+
+
+def run_sides(sides, name, sizes, folder):
+    """At each size, the results of the sides that take it."""
+    with ExitStack() as stack:
+        processes = {side: stack.enter_context(start(side)) for side in sides}
+
+        def rounds_on(rows):
+            given = {side: rows for side in sides if rows <= SIDES[side][1]}
+            if "R" in given:
+                given["R"] = saved_for_r(trial(rows, WORKLOADS[name].columns), folder)
+            return {side: partial(processes[side].ask, name, given[side]) for side in given}
+
+        for run_round in rounds_on(WARM_UP_ROWS).values():
+            run_round(0)
+        return {rows: fastest_rounds(rounds_on(rows)) for rows in sorted(sizes)}
 
 
 def takes_part(side, name):
@@ -106,10 +120,9 @@ def time_table(title, names, sizes, sides, folder):
     print_header(title, "Work", "Rows", *sides)
     for name in names:
         given = sizes or WORKLOADS[name].rows
-        by_side = {s: run_side(s, name, given, folder) for s in sides if takes_part(s, name)}
-        for rows, ours in by_side["pybridge"].items():
-            found = {side: results[rows] for side, results in by_side.items() if rows in results}
-            label = WORKLOADS[name].computes, f"{rows:,}"
+        rivals = [side for side in sides if takes_part(side, name)]
+        for rows, found in run_sides(rivals, name, given, folder).items():
+            ours, label = found["pybridge"], (WORKLOADS[name].computes, f"{rows:,}")
             print_row(*label, f"{ours['seconds']:.3g}", *(cell(found.get(s), ours) for s in peers))
             if rows >= 1e6 or sizes:
                 memory.append((label, {side: found[side]["megabytes"] for side in found}))

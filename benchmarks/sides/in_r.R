@@ -1,6 +1,5 @@
 # The workloads as an R user would write them. rpy2's side calls these same functions.
-#
-#   Rscript in_r.R WORKLOAD WARM_UP.rds DATA.rds ...
+# Run by Rscript, it runs a round for each line that it is sent, as measure.py does.
 
 library(survival)
 
@@ -67,24 +66,35 @@ workloads <- list(
   outlier_test = function(d) coef(coxph(short, d))
 )
 
-measure <- function(work, data) {
-  force(data)
-  seconds <- numeric()
-  while (sum(seconds) <= c(3, 1.5, 0.3)[findInterval(length(seconds), c(0, 3, 15))]) {
-    started <- Sys.time()
-    answer <- work(data)
-    seconds <- c(seconds, difftime(Sys.time(), started, units = "secs"))
-    if (length(seconds) == 1) peak <- grep("VmHWM", readLines("/proc/self/status"), value = TRUE)
+timed_round <- function(work, seconds) {
+  calls <- 0
+  started <- as.numeric(Sys.time())
+  repeat {
+    answer <- work()
+    calls <- calls + 1
+    spent <- as.numeric(Sys.time()) - started
+    if (spent >= seconds) break
   }
+  peak <- grep("VmHWM", readLines("/proc/self/status"), value = TRUE)
   cat(sprintf(
-    '{"seconds": %g, "megabytes": [%g], "answer": [%s]}\n', median(seconds),
+    '{"spent": %g, "calls": %d, "megabytes": [%g], "answer": [%s]}\n', spent, calls,
     as.numeric(gsub("\\D", "", peak)) / 1024, toString(sprintf("%.17g", answer))
   ))
+  flush(stdout())
 }
 
-given <- commandArgs(trailingOnly = TRUE)
-if (sys.nframe() == 0 && given[1] %in% names(workloads)) {
-  work <- workloads[[given[1]]]
-  work(readRDS(given[2]))
-  for (file in given[-(1:2)]) measure(work, readRDS(file))
+# A line holds a workload's name or a function's source, the data's file, and the seconds.
+serve <- function(requests) {
+  loaded <- NULL
+  while (length(line <- readLines(requests, 1))) {
+    asked <- strsplit(line, "\t")[[1]]
+    if (!identical(asked[1:2], loaded)) {
+      loaded <- asked[1:2]
+      work <- eval(str2lang(asked[1]), workloads, globalenv())
+      data <- readRDS(asked[2])
+    }
+    timed_round(function() work(data), as.numeric(asked[3]))
+  }
 }
+
+if (sys.nframe() == 0) serve(file("stdin", "r"))

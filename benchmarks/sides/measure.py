@@ -1,8 +1,8 @@
-"""Time one Python side on one workload, in a process of its own, and print JSON for each size."""
+"""One Python side, in a process of its own. It runs a round for each line that it is sent."""
 
+import functools
 import json
 import re
-import statistics
 import sys
 import time
 import warnings
@@ -11,32 +11,30 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 
-def has_enough(seconds):
-    """Enough runs to outnumber the first few, which touch fresh memory. in_r.R has this rule."""
-    return sum(seconds) > (0.3 if len(seconds) >= 15 else 1.5 if len(seconds) >= 3 else 3)
-
-
 def peak_megabytes(pid="self"):
     status = Path(f"/proc/{pid}/status").read_text()
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
 
-def measure(functions, other_process=lambda: None):
-    """The median of several runs, after one on a few rows to warm up."""
-    from trial import trial
-    from workloads import WARM_UP_ROWS, WORKLOADS
+def timed_round(work, seconds):
+    """Call `work` until `seconds` have passed. Gives the time, the calls and the last answer."""
+    calls, started = 0, time.perf_counter()
+    while True:
+        answer, calls = work(), calls + 1
+        if (spent := time.perf_counter() - started) >= seconds:
+            return {"spent": spent, "calls": calls, "answer": answer}
 
-    name, *sizes = sys.argv[1:]
+
+def measure(functions, other_process=lambda: None):
+    from trial import trial
+    from workloads import WORKLOADS
+
     warnings.simplefilter("ignore")
-    work, columns = functions[name], WORKLOADS[name].columns
-    work(trial(WARM_UP_ROWS, columns))
-    for rows in sizes:
-        data, seconds = trial(int(rows), columns), []
-        while not has_enough(seconds):
-            started = time.perf_counter()
-            answer = work(data)
-            seconds.append(time.perf_counter() - started)
-            if len(seconds) == 1:
-                peaks = [peak_megabytes(pid) for pid in ("self", other_process()) if pid]
-        found = {"seconds": statistics.median(seconds), "megabytes": peaks}
-        print(json.dumps({**found, "answer": [*map(float, answer)]}))
+    data_of = functools.lru_cache(1)(trial)
+    for line in sys.stdin:
+        name, rows, seconds = line.split("\t")
+        data = data_of(int(rows), WORKLOADS[name].columns)
+        found = timed_round(functools.partial(functions[name], data), float(seconds))
+        peaks = [peak_megabytes(pid) for pid in ("self", other_process()) if pid]
+        found |= {"megabytes": peaks, "answer": [*map(float, found["answer"])]}
+        print(json.dumps(found), flush=True)
