@@ -3,6 +3,22 @@
 # Each folder becomes an environment of that name. `model` sees `bridge`, and every other folder is
 # an analysis, which sees those two and itself. None sees the workspace.
 
+# survival takes only expm() from Matrix, which needs half a second to load and then makes each full
+# garbage collection several times as long. So Matrix is loaded when expm() is first used.
+local({
+  import_lazily <- function(self, ns, vars, ...) {
+    if (!identical(vars, "expm")) {
+      return(namespaceImportFrom(self, ns, vars, ...))
+    }
+    delayedAssign("expm", Matrix::expm, baseenv(), parent.env(self))
+  }
+  load_namespace <- loadNamespace
+  environment(load_namespace) <- list2env(
+    list(namespaceImportFrom = import_lazily), parent = .BaseNamespaceEnv
+  )
+  load_namespace("survival")
+}, new.env(parent = baseenv()))
+
 library(survival)
 
 local({

@@ -66,3 +66,13 @@ def test_loading_stops_at_a_name_that_a_folder_can_already_see(tmp_path, file, n
 
 def test_private_routines_are_tied_to_the_version_in_the_lock_file():
     assert call("get", "pinned_survival").item() == locked_versions()["survival"]
+
+
+def test_matrix_is_loaded_only_when_survival_needs_it():
+    code = {
+        "at_first": "isNamespaceLoaded('Matrix')",
+        "exponential": "as.vector(get('expm', asNamespace('survival'))(matrix(c(0, 0, 2, 0), 2)))",
+    }
+    found = run_r(code, LOAD)
+    assert not found["at_first"][0]
+    assert found["exponential"] == pytest.approx([1, 0, 2, 1])
