@@ -29,6 +29,12 @@ def seconds_for(command, environment, runs):
     return min(once() for _ in range(runs))
 
 
+def pybridge_seconds(arguments, folder, runs):
+    # As after an install by pip, which compiles what it installs.
+    compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "pyc")}
+    return seconds_for([sys.executable, "-m", "pybridge", *arguments], os.environ | compiled, runs)
+
+
 def section(folder):
     """The arguments for a whole trial section, on data of the size of CDISC's pilot study."""
     data = trial(254, ["time", "status", "arm", "x1", "x2", "x3", "lab"])
@@ -47,10 +53,8 @@ def section(folder):
 
 
 def command_rows(folder):
-    runtime, pybridge = find_runtime(), [sys.executable, "-m", "pybridge"]
-    # As after an install by pip, which compiles what it installs.
-    ours = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "pyc")}
-    yield "`pybridge --help`", "", seconds_for([*pybridge, "--help"], ours, 5), None
+    runtime = find_runtime()
+    yield "`pybridge --help`", "", pybridge_seconds(["--help"], folder, 5), None
     for rows in 500, 100_000:
         data = trial(rows, ["time", "status", "x1", "x2", "x3", "arm"])
         file = folder / f"trial{rows}.csv"
@@ -65,17 +69,12 @@ def command_rows(folder):
             if name in IN_R:
                 code = f"library(survival); d <- read.csv('{file}'); {IN_R[name].format(formula)}"
                 in_r = seconds_for([runtime.rscript, "-e", code], runtime.environment(), runs)
-            taken = seconds_for([*pybridge, name, file, formula, *out], ours, runs)
+            taken = pybridge_seconds([name, file, formula, *out], folder, runs)
             yield f"`pybridge {name}`, CSV", f"{rows:,}", taken, in_r
     for suffix, write in {".xlsx": data.to_excel, ".parquet": data.to_parquet}.items():
         file = folder / f"trial{suffix}"
         write(file, index=False)
-        taken = seconds_for([*pybridge, "coxph", file, SHORT], ours, 3)
+        taken = pybridge_seconds(["coxph", file, SHORT], folder, 3)
         yield f"`pybridge coxph`, {suffix}", f"{rows:,}", taken, None
-    yield (
-        "`pybridge trial`, to Word",
-        "254",
-        seconds_for([*pybridge, *section(folder)], ours, 3),
-        None,
-    )
-    yield "`pybridge reproduce`", "", seconds_for([*pybridge, "reproduce"], ours, 3), None
+    yield ("`pybridge trial`, to Word", "254", pybridge_seconds(section(folder), folder, 3), None)
+    yield "`pybridge reproduce`", "", pybridge_seconds(["reproduce"], folder, 3), None
