@@ -8,7 +8,7 @@ import pytest
 from plain_r import FailedInR, run_r
 
 import pybridge
-from pybridge.bridge import call
+from pybridge.bridge import Call, call
 from pybridge.bridge.pins import locked_versions, shipped
 
 SCRIPTS = shipped("r_scripts")
@@ -69,10 +69,7 @@ def test_private_routines_are_tied_to_the_version_in_the_lock_file():
 
 
 def test_matrix_is_loaded_only_when_survival_needs_it():
-    code = {
-        "at_first": "isNamespaceLoaded('Matrix')",
-        "exponential": "as.vector(get('expm', asNamespace('survival'))(matrix(c(0, 0, 2, 0), 2)))",
-    }
-    found = run_r(code, LOAD)
-    assert not found["at_first"][0]
-    assert found["exponential"] == pytest.approx([1, 0, 2, 1])
+    pybridge.stop()
+    assert not call("isNamespaceLoaded", "Matrix").item()
+    code = "as.vector(get('expm', asNamespace('survival'))(matrix(c(0, 0, 2, 0), 2)))"
+    assert call("eval", Call("str2lang", code)) == pytest.approx([1, 0, 2, 1])

@@ -11,7 +11,7 @@ check_outcome <- function(model) {
   }
   parts <- outcome_parts(outcome)
   type <- c(parts$type, "")[1]
-  times <- lapply(parts[intersect(c("time", "time2"), names(parts))], time_values, model)
+  times <- lapply(parts[names(parts) %in% c("time", "time2")], time_values, model)
   if (startsWith(type, "interval")) {
     check_intervals(times, if (!is.null(parts$event)) evaluate_in(parts$event, model$data), model)
     return(model)
@@ -49,7 +49,7 @@ time_values <- function(expression, model) {
 check_follow_up <- function(times, model) {
   chosen <- model$chosen
   for (time in times) {
-    if (is.finite(sum(time, na.rm = TRUE))) next
+    if (!has_infinite(time)) next
     refuse_rows(is.infinite(time) & chosen, "Follow-up is infinite. Censor at the last contact.")
   }
   check_time_unit(times[[length(times)]], model)

@@ -64,12 +64,24 @@ is_plain_cox <- function(model) {
 # Ties nearly equal times with aeqSurv(). That is skipped for whole numbers that are too small for
 # any two to be within its tolerance.
 with_ties_mended <- function(y) {
-  numbers <- unclass(y)
-  if (identical(numbers, trunc(numbers)) && isTRUE(max(numbers) < 1e7 && min(numbers) > -1e7)) {
+  whole <- as_whole(y)
+  if (!is.null(whole) && isTRUE(max(whole) < 1e7 && min(whole) > -1e7)) {
     return(y)
   }
   # aeqSurv() would write out the row names.
   `attributes<-`(survival::aeqSurv(`rownames<-`(y, NULL)), attributes(y))
+}
+
+# `x` as integers, or NULL if that would change a value.
+as_whole <- function(x) {
+  x <- unclass(x)
+  first <- x[seq_len(min(length(x), 20))]
+  if (!isTRUE(all(first == trunc(first)))) {
+    return(NULL)
+  }
+  whole <- suppressWarnings(as.integer(x))
+  # Bits are quicker to compare than values. Adding zero takes the sign off a zero.
+  if (identical(whole + 0, as.double(x) + 0, num.eq = FALSE, single.NA = FALSE)) whole
 }
 
 # The tolerance of aeqSurv(): times this close, absolutely or relative to the mean time, are tied.

@@ -25,7 +25,7 @@ parse_formula <- function(text) {
 }
 
 is_call_to <- function(expression, functions) {
-  is.call(expression) && is.name(expression[[1]]) && as.character(expression[[1]]) %in% functions
+  is.call(expression) && is.name(expression[[1]]) && any(as.character(expression[[1]]) == functions)
 }
 
 is_frailty <- function(variable) {
@@ -71,7 +71,7 @@ variables_of <- function(expression) {
   if (!is_call_to(expression, formula_operators)) {
     return(if (is.language(expression)) list(expression))
   }
-  unlist(lapply(as.list(expression)[-1], variables_of), recursive = FALSE)
+  c(variables_of(expression[[2]]), if (length(expression) > 2) variables_of(expression[[3]]))
 }
 
 # The later formulas of a multi-state model name states on the left, and options after a slash.

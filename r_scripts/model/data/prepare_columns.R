@@ -99,7 +99,8 @@ text_as_factors <- function(model) {
     in_calls <- unlist(lapply(Filter(is.call, c(model$formula[[2]], variables)), all.vars))
   }
   for (name in text) {
-    levels <- text_order(setdiff(model$data[[name]], NA))
+    levels <- unique(.subset2(model$data, name))
+    levels <- text_order(levels[!is.na(levels)])
     model <- add_step(model, levels_step(name, levels, NA))
     if (name %in% in_calls) model <- keep_text_in_expressions(model, name)
   }

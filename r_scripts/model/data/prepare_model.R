@@ -39,8 +39,9 @@ prepare_model <- function(formulas, data, columns, subset, purpose, limits, func
 }
 
 right_side <- function(model) {
-  sides <- lapply(model$transitions, transition_terms)
-  Reduce(function(left, right) call("+", left, right), sides, model$formula[[3]])
+  side <- model$formula[[3]]
+  for (formula in model$transitions) side <- call("+", side, transition_terms(formula))
+  side
 }
 
 right_variables <- function(model) variables_of(right_side(model))
@@ -104,11 +105,16 @@ check_values <- function(model) {
   }
   for (name in if (model$rules$terms != "carried") names(model$frame)[-1]) {
     values <- .subset2(model$frame, name)
-    if (is.double(values) && !is.finite(sum(unclass(values), na.rm = TRUE))) {
+    if (has_infinite(values)) {
       infinite <- rowSums(is.infinite(as.matrix(values))) > 0
       refuse_rows(infinite & model$keep, name, " is infinite. Correct or leave out these rows.")
     }
   }
+}
+
+# A finite sum of squares is the quickest proof that there is none.
+has_infinite <- function(x) {
+  is.double(x) && (is.matrix(x) || anyNA(x) || !is.finite(crossprod(x))) && any(is.infinite(x))
 }
 
 # "numeric", "factor", "nmatrix.2" and so on, for each column of the model frame.
@@ -141,7 +147,7 @@ strata_in <- function(frame) {
 # What makes rows dependent: the cluster of each kept row, or else its id, or NULL.
 clusters_of <- function(model) {
   names <- c(special_variables(model, "cluster"), "(cluster)", "(id)")
-  found <- intersect(names, names(model$frame))
+  found <- names[names %in% names(model$frame)]
   if (length(found)) kept(model, model$frame[[found[1]]])
 }
 

@@ -3,9 +3,9 @@
 # The version that renv.lock pins. Only there are survival's private routines called.
 pinned_survival <- "3.8-12"
 
-survival_version <- function() getNamespaceVersion("survival")[[1]]
+survival_version <- getNamespaceVersion("survival")[[1]]
 
-is_pinned_survival <- function() survival_version() == pinned_survival
+is_pinned_survival <- function() survival_version == pinned_survival
 
 # Each fault's name, the first version without it, and what is wrong before that.
 mended_faults <- list(
@@ -28,9 +28,9 @@ mended_faults <- list(
 # `applies` is evaluated only on a version that has the fault.
 refuse_if_unmended <- function(fault, applies = TRUE) {
   found <- mended_faults[[fault]]
-  if (!is_pinned_survival() && package_version(survival_version()) < found[1] && applies) {
+  if (!is_pinned_survival() && package_version(survival_version) < found[1] && applies) {
     option_error(
-      found[2], " is wrong in survival ", survival_version(), ". Version ", found[1],
+      found[2], " is wrong in survival ", survival_version, ". Version ", found[1],
       " mended it: update survival, or use the managed runtime."
     )
   }

@@ -17,8 +17,18 @@ test_columns <- function(x, margin, holds) {
 
 # For btree(), which recurses: the nodes of a complete binary tree, from left to right.
 tree_order <- function(size) {
-  nodes <- seq_len(size)
-  order((nodes + 0.5) / 2^floor(log2(nodes)), method = "radix") - 1L
+  nodes <- 0L
+  while (length(nodes) < size) {
+    leaves <- length(nodes):(2L * length(nodes))
+    nodes <- rbind(leaves, c(nodes, NA))[seq_len(2L * length(nodes) + 1L)]
+  }
+  nodes[nodes < size]
+}
+
+# For order(). Times in whole days sort several times as quickly as integers.
+order_quickly <- function(...) {
+  quicker <- function(x) if (is.double(x) && !is.null(whole <- as_whole(x))) whole else x
+  if (length(..1) < 2000) order(...) else do.call(order, lapply(list(...), quicker))
 }
 
 # factor() writes every number as text. Here it writes each distinct one.
@@ -43,12 +53,13 @@ choose_quickly <- function(test, yes, no) {
 
 quick_surv <- with_stand_ins(survival::Surv, ifelse = choose_quickly)
 
-quick_coxph_fit <- with_stand_ins(survival::coxph.fit, apply = test_columns)
+quick_coxph_fit <- with_stand_ins(survival::coxph.fit, apply = test_columns, order = order_quickly)
 
-quick_agreg_fit <- with_stand_ins(survival::agreg.fit, apply = test_columns)
+quick_agreg_fit <- with_stand_ins(survival::agreg.fit, apply = test_columns, order = order_quickly)
 
 quick_concordancefit <- with_stand_ins(
-  survival::concordancefit, btree = tree_order, aeqSurv = with_ties_mended
+  survival::concordancefit, btree = tree_order, aeqSurv = with_ties_mended, order = order_quickly,
+  is.na = function(x) anyNA(unclass(x))
 )
 
 quick_strata <- with_stand_ins(survival::strata, factor = factor_of_distinct)
@@ -70,7 +81,14 @@ quick_split <- with_stand_ins(
 quick_pyears <- with_stand_ins(survival::pyears, model.extract = bare_column)
 
 quick_kaplan_meier <- with_stand_ins(
-  survival::survfitKM, all.equal = function(a, b) identical(a, b) || isTRUE(all.equal(a, b))
+  survival::survfitKM, order = order_quickly,
+  all.equal = function(a, b) {
+    identical(a, b, num.eq = FALSE, single.NA = FALSE) || isTRUE(all.equal(a, b))
+  }
+)
+
+quick_zph <- with_stand_ins(
+  survival::cox.zph, survfitKM = quick_kaplan_meier, order = order_quickly
 )
 
 # Each iteration scales the columns of a large matrix by multiplying it with a diagonal one. The

@@ -36,7 +36,7 @@ ph_test <- function(fit, model, options, method) {
     options$transform <- function(time) time / unit
   }
   arguments <- c(list(quote(with_strata_level(fit))), options)
-  test <- tryCatch(do.call(survival::cox.zph, arguments), error = singular_test)
+  test <- tryCatch(do.call(quick_zph, arguments), error = singular_test)
   test$x <- test$x * unit
   table <- test$table
   if (method == "splus") table <- splus_table(fit, test, options$global)
