@@ -130,3 +130,28 @@ def test_the_tree_of_a_concordance_is_survivals():
     sizes = [*range(1, 70), 1023, 1024, 1025, 5000]
     expected = pb.r("function(sizes) unlist(lapply(sizes, survival:::btree))", sizes)
     assert [node for size in sizes for node in call("tree_order", size)] == list(expected)
+
+
+@pytest.fixture
+def many_rows(rows):
+    """Enough rows for the steps that are swapped only on large data."""
+    many = pd.concat([rows] * 10, ignore_index=True)
+    return many.assign(age=many.age + many.index % 7, time=many.time + many.index % 11)
+
+
+@pytest.mark.parametrize("outcome", ["time", "years", "entry, time", "time * 3e7", "time + 0.5"])
+def test_large_data_is_sorted_as_survival_sorts_it(many_rows, outcome):
+    fit = pb.coxph(f"Surv({outcome}, status) ~ age + ill + strata(ph.ecog)", many_rows)
+    assert differences(fit) == ["True"]
+    plain = pb.r("function(fit) unname(cox.zph(fit)$table[, 1])", fit)
+    assert pb.cox_zph(fit).table["chisq"].tolist() == list(plain)
+    assert differences(pb.survfit(f"Surv({outcome}, status) ~ sex", many_rows)) == ["True"]
+
+
+@pytest.mark.parametrize("conf_type", ["log", "log-log", "plain", "logit", "arcsin"])
+@pytest.mark.parametrize("conf_lower", ["usual", "peto", "modified"])
+def test_limits_are_survivals_where_a_curve_is_at_one_or_zero(conf_type, conf_lower):
+    rows = pd.DataFrame({"time": [1, 2, 3, 4, 1, 2, 3], "status": [0, 1, 1, 1, 0, 0, 0]})
+    rows["arm"] = list("aaaabbb")
+    curves = pb.survfit(Y + "arm", rows, conf_type=conf_type, conf_lower=conf_lower)
+    assert differences(curves) == ["True"]

@@ -69,19 +69,19 @@ with_ties_mended <- function(y) {
     return(y)
   }
   # aeqSurv() would write out the row names.
-  `attributes<-`(survival::aeqSurv(`rownames<-`(y, NULL)), attributes(y))
+  `attributes<-`(quick_aeq_surv(`rownames<-`(y, NULL)), attributes(y))
 }
 
 # `x` as integers, or NULL if that would change a value.
 as_whole <- function(x) {
-  x <- unclass(x)
+  attributes(x) <- NULL
   first <- x[seq_len(min(length(x), 20))]
   if (!isTRUE(all(first == trunc(first)))) {
     return(NULL)
   }
   whole <- suppressWarnings(as.integer(x))
   # Bits are quicker to compare than values. Adding zero takes the sign off a zero.
-  if (identical(whole + 0, as.double(x) + 0, num.eq = FALSE, single.NA = FALSE)) whole
+  if (identical(whole + 0, x + 0, num.eq = FALSE, single.NA = FALSE)) whole
 }
 
 # The tolerance of aeqSurv(): times this close, absolutely or relative to the mean time, are tied.

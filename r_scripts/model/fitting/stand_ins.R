@@ -45,11 +45,27 @@ bare_column <- function(frame, role = "response") {
   .subset2(frame, if (role == "response") 1 else paste0("(", role, ")"))
 }
 
-# For ifelse(), where nearly always every element passes the test.
+# For ifelse() on numbers, where nearly every element takes the same side.
 choose_quickly <- function(test, yes, no) {
-  is_plain <- is.null(c(attributes(test), attributes(yes))) && length(yes) == length(test)
-  if (is_plain && isTRUE(all(test))) yes else ifelse(test, yes, no)
+  is_plain <- function(x) is.null(c(attributes(test), attributes(x))) && length(x) == length(test)
+  if (isTRUE(all(test)) && is_plain(yes)) {
+    return(yes)
+  }
+  if (all(test, na.rm = TRUE) || !is.double(no) || !is_plain(no)) {
+    return(ifelse(test, yes, no))
+  }
+  passed <- which(test)
+  no[passed] <- if (length(yes) == 1) yes else yes[passed]
+  replace(no, is.na(test), NA)
 }
+
+# For findInterval(), which starts each search where the last one ended.
+find_in_order <- function(x, ...) {
+  sorted <- order_quickly(c(x))
+  replace(sorted, sorted, findInterval(x[sorted], ...))
+}
+
+quick_aeq_surv <- with_stand_ins(survival::aeqSurv, findInterval = find_in_order)
 
 quick_surv <- with_stand_ins(survival::Surv, ifelse = choose_quickly)
 
@@ -82,13 +98,15 @@ quick_pyears <- with_stand_ins(survival::pyears, model.extract = bare_column)
 
 quick_kaplan_meier <- with_stand_ins(
   survival::survfitKM, order = order_quickly,
+  survfit_confint = with_stand_ins(survival:::survfit_confint, ifelse = choose_quickly),
   all.equal = function(a, b) {
     identical(a, b, num.eq = FALSE, single.NA = FALSE) || isTRUE(all.equal(a, b))
   }
 )
 
 quick_zph <- with_stand_ins(
-  survival::cox.zph, survfitKM = quick_kaplan_meier, order = order_quickly
+  survival::cox.zph, survfitKM = quick_kaplan_meier, order = order_quickly,
+  findInterval = find_in_order
 )
 
 # Each iteration scales the columns of a large matrix by multiplying it with a diagonal one. The
