@@ -155,3 +155,20 @@ def test_limits_are_survivals_where_a_curve_is_at_one_or_zero(conf_type, conf_lo
     rows["arm"] = list("aaaabbb")
     curves = pb.survfit(Y + "arm", rows, conf_type=conf_type, conf_lower=conf_lower)
     assert differences(curves) == ["True"]
+
+
+@pytest.mark.parametrize("kind", ["formula", "cox"])
+def test_each_of_many_curves_has_its_own_summaries(many_rows, kind):
+    curves = pb.survfit(Y + "age", many_rows)
+    if kind == "cox":
+        fit = pb.coxph(Y + "ill + strata(age)", many_rows)
+        curves = pb.survfit(fit, newdata=pd.DataFrame({"ill": [0, 1]}))
+    code = """function(fit) list(
+      at = c(summary(fit, 100, extend = TRUE)$surv), median = c(quantile(fit, 0.5)$quantile),
+      mean = unname(summary(fit, rmean = 300)$table[, "rmean"])
+    )"""
+    plain = pb.r(code, curves)
+    at = curves.at(100)
+    assert at["estimate"][at["estimable"]].tolist() == list(plain["at"][at["estimable"]])
+    np.testing.assert_array_equal(curves.quantile(0.5)["estimate"], plain["median"])
+    np.testing.assert_array_equal(curves.rmean(300)["estimate"], plain["mean"])

@@ -62,7 +62,7 @@ curve_values_at <- function(curves, times) {
   asked <- times
   times <- tied_with_curves(asked, curves)
   if (anyDuplicated(times)) option_error("Two of the times differ by rounding alone. Ask for one.")
-  parts <- summary(fit, times = times, extend = TRUE, rmean = "none")
+  parts <- summary_at(fit, times)
   table <- long_table(parts, fit, rep(length(times), length(lengths)))
   stratum <- (table$key - 1) %% length(lengths) + 1
   # Past its last time a curve is known only if it has reached zero.
@@ -131,14 +131,13 @@ curve_quantiles <- function(curves, probs) {
   if (!is.null(curves$fit$states)) {
     option_error("Quantiles are not defined for multi-state curves. Use .at(times) or .rmean().")
   }
-  found <- stats::quantile(curves$fit, probs, conf.int = !is.null(curves$fit$lower))
+  found <- quick_quantiles(curves$fit, probs, conf.int = !is.null(curves$fit$lower))
   lapply(if (is.list(found)) found else list(quantile = found), as.numeric)
 }
 
 # R's table for printing, with a row for each curve.
 mean_table <- function(fit, rmean) {
-  fit$influence.pstate <- NULL # summary() shifts its times where only some curves list their start
-  found <- summary(fit, times = max(fit$time), extend = TRUE, rmean = rmean)
+  found <- summary_of_means(fit, rmean)
   table <- if (is.matrix(found$table)) found$table else t(found$table)
   column <- function(...) {
     position <- stats::na.omit(match(c(...), colnames(table)))

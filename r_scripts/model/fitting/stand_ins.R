@@ -9,6 +9,9 @@ with_stand_ins <- function(fun, ...) {
   fun
 }
 
+# Compiled code would not look for a stand-in for an operator.
+uncompiled <- function(fun) `body<-`(fun, value = body(fun))
+
 # For the test of which columns hold only 0 and 1. The first rows rule out nearly every other.
 test_columns <- function(x, margin, holds) {
   first <- seq_len(min(nrow(x), 20))
@@ -112,10 +115,8 @@ quick_zph <- with_stand_ins(
 # Each iteration scales the columns of a large matrix by multiplying it with a diagonal one. The
 # iterations magnify rounding errors, so these stand-ins add the same numbers in the same order.
 quick_turnbull <- function(...) {
-  fitter <- survival:::survfitTurnbull
-  body(fitter) <- body(fitter) # compiled code would not look for `%*%`
   with_stand_ins(
-    fitter,
+    uncompiled(survival:::survfitTurnbull),
     diag = function(x, size) list(x),
     `%*%` = function(a, b) if (is.list(b)) a * rep.int(b[[1]], rep(nrow(a), ncol(a))) else a %*% b,
     apply = function(x, margin, sum) if (margin == 1) rowSums(x) else colSums(x)
