@@ -41,6 +41,7 @@ def rows(lung):
         ("Surv(years, status) ~ age + ill", {"cluster": "inst"}),
         ("Surv(years, cause) ~ age + ill", {"id": "id"}),
         (Y + "age + ill + strata(inst)", {"ties": "exact"}),
+        (Y + "ill + pspline(age)", {}),
     ],
 )
 def test_a_cox_object_is_that_of_coxph_to_the_last_digit(rows, formula, options):

@@ -10,7 +10,7 @@ coxph_deferring <- function(deferred, lean = NULL) {
   }
   with_stand_ins(
     survival::coxph, concordancefit = put_off, aeqSurv = with_ties_mended,
-    survcheck2 = quick_survcheck2,
+    survcheck2 = quick_survcheck2, coxpenal.fit = quick_coxpenal_fit,
     coxexact.fit = with_stand_ins(survival:::coxexact.fit, apply = test_columns),
     coxph.fit = reusing_cox(lean, quick_coxph_fit), agreg.fit = reusing_cox(lean, quick_agreg_fit)
   )

@@ -36,11 +36,11 @@ order_quickly <- function(...) {
 
 # factor() writes every number as text. Here it writes each distinct one.
 factor_of_distinct <- function(x, ...) {
-  if (!is.numeric(x) || !is.null(attributes(x))) {
+  if (!is.numeric(x) || any(names(attributes(x)) != "names")) {
     return(factor(x, ...))
   }
   distinct <- unique(x)
-  factor(distinct, ...)[match(x, distinct)]
+  `names<-`(factor(distinct, ...)[match(x, distinct)], names(x))
 }
 
 # For model.extract() and model.response(), where the result has no use for the rows' names.
@@ -76,6 +76,11 @@ quick_coxph_fit <- with_stand_ins(survival::coxph.fit, apply = test_columns, ord
 
 quick_agreg_fit <- with_stand_ins(survival::agreg.fit, apply = test_columns, order = order_quickly)
 
+quick_coxpenal_fit <- with_stand_ins(
+  survival:::coxpenal.fit,
+  apply = function(x, margin, f) if (identical(f, sum)) apply(x, 2, f) else test_columns(x, 2, f)
+)
+
 quick_concordancefit <- with_stand_ins(
   survival::concordancefit, btree = tree_order, aeqSurv = with_ties_mended, order = order_quickly,
   is.na = function(x) anyNA(unclass(x))
@@ -100,7 +105,7 @@ quick_split <- with_stand_ins(
 quick_pyears <- with_stand_ins(survival::pyears, model.extract = bare_column)
 
 quick_kaplan_meier <- with_stand_ins(
-  survival::survfitKM, order = order_quickly,
+  survival::survfitKM, order = order_quickly, factor = factor_of_distinct,
   survfit_confint = with_stand_ins(survival:::survfit_confint, ifelse = choose_quickly),
   all.equal = function(a, b) {
     identical(a, b, num.eq = FALSE, single.NA = FALSE) || isTRUE(all.equal(a, b))
@@ -127,6 +132,8 @@ quick_survfit <- with_stand_ins(
   survival:::survfit.formula,
   model.response = bare_column, model.extract = bare_column, aeqSurv = with_ties_mended,
   strata = quick_strata, survcheck2 = quick_survcheck2, survfitKM = quick_kaplan_meier,
-  survfitAJ = with_stand_ins(survival:::survfitAJ, survcheck2 = quick_survcheck2),
-  survfitTurnbull = quick_turnbull
+  survfitTurnbull = quick_turnbull, factor = factor_of_distinct,
+  survfitAJ = with_stand_ins(
+    survival:::survfitAJ, survcheck2 = quick_survcheck2, factor = factor_of_distinct
+  )
 )

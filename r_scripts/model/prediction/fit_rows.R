@@ -45,12 +45,12 @@ new_rows <- function(fit, model, newdata, needs_strata = TRUE) {
   if (length(frailty)) x[which(is.na(own_row)), attr(x, "term") == names(frame)[frailty]] <- 0
   strata <- if (!length(absent)) strata_in(frame)
   needed <- if (needs_strata || inherits(fit, "survreg")) strata
-  x[!stats::complete.cases(x, stats::model.offset(frame), needed), ] <- NA
+  offset <- stats::model.offset(frame)
+  if (anyNA(x) || anyNA(c(offset, needed))) x[!stats::complete.cases(x, offset, needed), ] <- NA
   wanted <- seq_len(count)
   rows <- list(
     x = structure(x[wanted, , drop = FALSE], term = attr(x, "term")), data = ready$data,
-    offset = stats::model.offset(frame)[wanted],
-    stratum = known_strata(strata[wanted], fit, model)
+    offset = offset[wanted], stratum = known_strata(strata[wanted], fit, model)
   )
   completed_rows(rows, fit, frailty_groups(fit, model)[own_row])
 }
@@ -172,7 +172,7 @@ wald_statistic <- function(values, variance) {
   sum(values / errors * solve(correlation, values / errors))
 }
 
-centred <- function(x, centres) x - rep(as.numeric(centres), each = nrow(x))
+centred <- function(x, centres) x - rep.int(as.numeric(centres), rep(nrow(x), length(centres)))
 
 require_data <- function() {
   data_error(
