@@ -78,3 +78,17 @@ def test_a_fit_that_diverges_gives_no_numbers(centres, term):
 def test_one_cluster_has_no_robust_variance(centres, fit):
     with pytest.raises(pb.DataError, match="one cluster"):
         fit("Surv(time, status) ~ x", centres.assign(g=1), cluster="g")
+
+
+def test_a_sparse_frailty_that_stalls_beside_a_covariate_of_its_groups_is_refused():
+    rng, n = np.random.default_rng(103), 100
+    x, group = rng.lognormal(size=n), rng.integers(0, n // 8, n)
+    frailty, size = 2 * rng.normal(size=n)[group], rng.normal(size=n)[group]
+    death = rng.exponential(size=n) * np.exp(-np.minimum(x, 4) - frailty - size)
+    end = rng.exponential(size=n)
+    outcome = {"time": np.minimum(death, end), "status": death < end}
+    rows = pd.DataFrame({**outcome, "x": x, "size": size, "group": group})
+    formula = "Surv(time, status) ~ x + size + frailty(group, theta = 2{})"
+    with pytest.raises(pb.FitError, match="covariate of the groups.*sparse = FALSE"):
+        pb.coxph(formula.format(""), rows)
+    assert np.isfinite(pb.coxph(formula.format(", sparse = FALSE"), rows).se).all()

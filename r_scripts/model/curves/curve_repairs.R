@@ -2,12 +2,7 @@
 
 # With several curves, survfit() skips the time of an event after which the same id stays at risk.
 # Each event here ends its id, so no such time is left.
-spell_ids <- function(y, id) {
-  sorted <- order(id, y[, 2])
-  ends <- y[sorted, 3] %in% 1
-  starts <- !duplicated(id[sorted]) | c(FALSE, ends[-length(ends)])
-  replace(replace(integer(length(id)), sorted, cumsum(starts)), is.na(id), NA)
-}
+spell_ids <- function(y, id) numbered_spells(id, order(id, y[, 2]), y[, 3] %in% 1)
 
 # The rows behind curves that were made from `data`, with the `curve` and the independent `unit` of
 # each. `row` is its position in the data.

@@ -34,7 +34,7 @@ with_states_known <- function(model) {
 
 # The state in which each row starts. It is missing after a row whose status is.
 states_before <- function(y, id) {
-  sorted <- order(id, ifelse(is.na(y[, 1]), y[, 2], y[, 1]), !is.na(y[, 1]), na.last = NA)
+  sorted <- follow_up_order(y, id, na.last = NA)
   entered <- c(0, y[sorted, 3])[seq_along(sorted)]
   is_first <- !duplicated(id[sorted])
   entered[is_first] <- 0

@@ -73,10 +73,7 @@ across_dropped_moves <- function(route) {
 
 # The whole part of each new id numbers its subject.
 ids_between_moves <- function(y, id, is_used) {
-  sorted <- order(id, ifelse(is.na(y[, 1]), y[, 2], y[, 1]), !is.na(y[, 1]))
-  moves_unseen <- (!is_used & !y[, 3] %in% 0)[sorted]
-  starts <- !duplicated(id[sorted]) | c(FALSE, moves_unseen[-length(sorted)])
-  spell <- replace(integer(length(id)), sorted, cumsum(starts))
+  spell <- numbered_spells(id, follow_up_order(y, id), !is_used & !y[, 3] %in% 0)
   match(id, unique(id), incomparables = NA) + spell / (length(id) + 1)
 }
 

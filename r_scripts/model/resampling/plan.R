@@ -51,12 +51,6 @@ dependent_groups <- function(model, rows) {
   c(if (is_set && !length(cluster)) list("matched set" = strata), groups)
 }
 
-# TRUE if each of the `inner` groups lies within one of the `outer`.
-lies_within <- function(inner, outer) {
-  outer <- match(outer, outer)
-  all(outer == outer[match(inner, inner)])
-}
-
 # Two copies of a unit are two subjects, clusters, frailty groups or strata, and not one twice the
 # size. So each such grouping is moved to a column of codes, which resampled_model() renumbers.
 with_own_labels <- function(plan, unit, rows) {
