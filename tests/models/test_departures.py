@@ -432,3 +432,13 @@ def test_an_aliased_term_leaves_a_penalised_fit_as_it_is(lung, aliased):
     assert len(fit.aliased) == 1
     assert_allclose(fit.coef.dropna(), plain.coef, rtol=1e-6)
     assert fit.df == pytest.approx(plain.df, abs=0.01)
+
+
+def test_a_log_rank_test_compares_only_groups_that_share_a_stratum(lung):
+    rows = lung.dropna(subset="ph.ecog").assign(ill=lambda d: d["ph.ecog"] > 1)
+    formula = "Surv(time, status) ~ ph.ecog"
+    parts = [pb.survdiff(formula, part) for _, part in rows.groupby("ill")]
+    test = pb.survdiff(formula + " + strata(ill)", rows)
+    assert (test.chisq, test.df) == pytest.approx((sum(part.chisq for part in parts), 2))
+    with pytest.raises(pb.DataError, match="nothing to test"):
+        pb.survdiff("Surv(time, status) ~ ill + strata(ph.ecog)", rows)

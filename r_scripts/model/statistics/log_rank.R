@@ -16,7 +16,7 @@ log_rank_test <- function(model, options) {
     groups = group_labels(if (is.null(names(test$n))) "all" else names(test$n), model),
     n = as.numeric(test$n), observed = total(test$obs), expected = total(test$exp),
     var = as.numeric(test$var), chisq = test$chisq,
-    df = if (is_survivals) max(1, sum(total(test$exp) > 0) - 1) else test$df
+    df = if (is.null(test$df)) max(1, sum(total(test$exp) > 0) - 1) else test$df
   ))
 }
 
@@ -47,10 +47,24 @@ lean_survdiff <- function(model, options) {
     obs = matrix(0, count, length(sizes)), exp = matrix(0, count, length(sizes)),
     var = matrix(0, count, count), double(count), double(nrow(rows))
   )
-  free <- which(rowSums(found$exp) > 0)[-1]
-  excess <- (rowSums(found$obs) - rowSums(found$exp))[free]
-  chisq <- if (length(free)) sum(solve(found$var[free, free], excess) * excess) else 0
-  c(found[c("obs", "exp", "var")], list(n = group_sizes(groups), chisq = chisq))
+  c(found[c("obs", "exp", "var")], list(n = group_sizes(groups)), survdiff_statistic(found))
+}
+
+# Where the strata keep some groups apart, the variance is singular. survdiff() then stops or, by
+# rounding, counts degrees of freedom for comparisons that were never made.
+survdiff_statistic <- function(found) {
+  scores <- list(observed = rowSums(found$obs), expected = rowSums(found$exp), var = found$var)
+  free <- which(scores$expected > 0)[-1]
+  if (!length(free)) {
+    return(list(chisq = 0))
+  }
+  if (max(scores$var) <= 1e-13 * sum(scores$expected)) refuse_uninformative()
+  test <- score_test(scores)
+  if (test$df < length(free)) {
+    return(test)
+  }
+  excess <- (scores$observed - scores$expected)[free]
+  list(chisq = sum(solve(scores$var[free, free], excess) * excess))
 }
 
 # The tests that survdiff() lacks, with the parts of its result.
