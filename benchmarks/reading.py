@@ -41,9 +41,10 @@ def trial(rows):
     )
 
 
-def with_arrow(path, decimal=".", **options):
+def with_arrow(path, decimal=".", encoding="utf8", **options):
+    reading = pyarrow.csv.ReadOptions(encoding=encoding)
     convert = pyarrow.csv.ConvertOptions(decimal_point=decimal)
-    table = pyarrow.csv.read_csv(path, None, pyarrow.csv.ParseOptions(**options), convert)
+    table = pyarrow.csv.read_csv(path, reading, pyarrow.csv.ParseOptions(**options), convert)
     return table.to_pandas(date_as_object=False)
 
 
@@ -63,6 +64,10 @@ def write_labelled(writer, **options):
 
 def write_text(**options):
     return lambda frame, path: frame.to_csv(path, index=False, **options)
+
+
+def write_windows_text(frame, path):
+    frame.replace("Placebo", "Placébo").to_csv(path, index=False, encoding="cp1252")
 
 
 def write_in_r(call):
@@ -105,6 +110,7 @@ FORMATS = {
         write_text(sep=";", decimal=","),
         lambda path: with_arrow(path, delimiter=";", decimal=","),
     ),
+    "cp1252.csv": (write_windows_text, lambda path: with_arrow(path, encoding="cp1252")),
     "dat": (write_text(sep=" ", na_rep="NA"), lambda path: with_arrow(path, delimiter=" ")),
     "xlsx": (
         lambda frame, path: frame.to_excel(path, index=False, engine="openpyxl"),

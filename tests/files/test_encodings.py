@@ -61,6 +61,15 @@ def test_three_rows_of_spanish_are_not_central_european(tmp_path, other):
     assert pb.read_table(tmp_path / "a.csv")["country"].tolist() == ["España", other, "España"]
 
 
+@pytest.mark.parametrize("site", ["Guimarães", "Tromsø", "rechute à 1 an"])
+@pytest.mark.parametrize("wrong", ["cp1250", "cp1251"])
+def test_a_misread_letter_cannot_change_a_subset(tmp_path, site, wrong):
+    (tmp_path / "a.csv").write_text(table_of([site, "Porto"]), "cp1252")
+    frame = pb.read_table(tmp_path / "a.csv", encoding=wrong)
+    with pytest.raises(pb.DataError, match="Did you mean"):
+        pb.survfit(CURVES, frame, subset=f"group != '{site}'")
+
+
 def test_an_accent_far_down_a_file_counts(tmp_path):
     (tmp_path / "a.csv").write_text(table_of("ab", 30_000) + "1,1,Zürich\n", "cp1252")
     assert pb.read_table(tmp_path / "a.csv")["group"].iloc[-1] == "Zürich"
