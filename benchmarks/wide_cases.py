@@ -329,7 +329,7 @@ COMMANDS = {
         ["survreg", INTERVALS + THREE, "--json"],
         ["survfit", UNTIED + "arm", "--out", "curves.xlsx"],
         ["coxph-each", Y + "arm", "--markers", "x*"],
-        ["outliers", SHORT],
+        ["outliers", SHORT, "--no-search"],
         ["wcov", SHORT],
         ["verify", SHORT],
         ["validate", Y + "risk", "--risks", "--times", "365"],

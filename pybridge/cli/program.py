@@ -1,5 +1,7 @@
 """The command group, and how errors and warnings reach the user."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -23,6 +25,7 @@ class Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal without accents
+        atexit.register(gc.freeze)  # or Python would search its libraries for garbage as it exits
         with warnings.catch_warnings():
             warnings.simplefilter("default", PybridgeWarning)
             warnings.showwarning = _show_warning

@@ -1,7 +1,5 @@
 """`pybridge report`."""
 
-import atexit
-import gc
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +7,7 @@ import click
 
 import pybridge
 from pybridge.render import REPORT_SUFFIXES
-from pybridge.render.collection import collection_paused
+from pybridge.render.collection import collection_skipped
 
 from . import model_options as shared
 from .any_model import fit_chosen, model_choice
@@ -46,12 +44,11 @@ def report(
     Example:
       pybridge report trial.xlsx "Surv(time, status) ~ arm + age" --id patient --out report.html
     """
-    with collection_paused():
+    with collection_skipped():
         from pybridge.report import write_report  # now, while R is starting
 
         if verify is not False:
             import scipy.stats  # noqa: F401  # most of what the other libraries import
-    atexit.register(gc.freeze)  # or Python would search all those libraries for garbage as it exits
     fit = fit_chosen(source, **options)
     if isinstance(fit, pybridge.Curves):
         unused = {"id": options["label"], "alpha": alpha}

@@ -15,3 +15,12 @@ def collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def collection_skipped() -> Iterator[None]:
+    """For a command's imports, which leave no garbage to search for when the pause ends."""
+    with collection_paused():
+        yield
+        gc.freeze()
+        gc.unfreeze()  # into the oldest generation, which is seldom searched

@@ -24,9 +24,9 @@ AFTERWARDS = {"then_ties": "ties", "then_entry": "entry", "then_order": "order"}
 class CoxReference(FitReference):
     def _values(self, claim: Claim, changes: Changes) -> Floats:
         if claim.quantity == "baseline hazard":
-            options = how(changes, "ctype", "centre", "before")
-            run, items = self._afterwards(changes), items_of(claim.values.index)
-            return np.asarray(call("verify$verified_baseline", run, self.model, items, options))
+            baseline = self.reruns.baseline(self._afterwards(changes), changes)
+            read = items_of(claim.values.index), how(changes, "centre", "before")
+            return np.asarray(call("verify$verified_baseline", baseline, self.model, *read))
         if claim.quantity in RESIDUALS:
             return self._residuals(RESIDUALS[claim.quantity], changes)
         if claim.quantity == "PH test":
@@ -59,10 +59,12 @@ class CoxReference(FitReference):
             scores = self._residuals("score", {**changes, "weighted": True})
             variance = self._describe(self._run(changes)).naive[self._estimable][:, self._estimable]
             return np.asarray(scores @ variance)
-        options = how(changes, "weighted", "before")
-        found = call(
-            "verify$verified_residuals", self._afterwards(changes), self.model, kind, options
-        )
+        run = self._afterwards(changes)
+        if changes.get("before"):
+            found = call("verify$lagged_martingale", self.reruns.baseline(run, {}), self.model)
+        else:
+            options = how(changes, "weighted")
+            found = call("verify$verified_residuals", run, self.model, kind, options)
         values = np.asarray(found).reshape(self.fit.n, -1)
         return values if kind in ("martingale", "deviance") else values[:, self._estimable]
 

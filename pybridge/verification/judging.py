@@ -1,7 +1,7 @@
 """From claims to verdicts. A cause is named only if following it in R removes the difference."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,13 +41,19 @@ class _Cost(NamedTuple):
 class _Trial:
     reference: Reference
     claim: Claim
+    _gaps: dict[tuple[Convention, ...], Gap] = field(default_factory=dict)
 
     def under(self, conventions: Sequence[Convention]) -> Gap | None:
         """None where R cannot follow these conventions."""
         try:
-            return measure(self.claim, self.reference, changes_of(conventions))
+            return self.measured(*conventions)
         except R_HAS_NONE:
             return None
+
+    def measured(self, *conventions: Convention) -> Gap:
+        if conventions not in self._gaps:
+            self._gaps[conventions] = measure(self.claim, self.reference, changes_of(conventions))
+        return self._gaps[conventions]
 
     def is_settled_by(self, conventions: Sequence[Convention]) -> bool:
         gap = self.under(conventions)
@@ -172,7 +178,7 @@ def _cost(trials: list[_Trial], hypothesis: Sequence[Convention], limit: _Cost) 
 def _compare(peer: str, trial: _Trial, shared: Sequence[Convention]) -> Comparison:
     claim = trial.claim
     try:
-        own = measure(claim, trial.reference, {})
+        own = trial.measured()
     except R_HAS_NONE as error:
         return Comparison(peer, claim.quantity, cause=f"R does not give it here: {error}")
     row = Comparison(peer, claim.quantity, own.largest, "agrees", "", claim.setting)

@@ -18,6 +18,7 @@ class Reruns:
         self.model = result.specification.r_object
         self.options = fit_options(_options_of(result))
         self._made: dict[str, RObject] = {}
+        self._baselines: dict[tuple[RObject, int | None], RObject] = {}
 
     def get(self, changes: Changes, *names: str) -> RObject:
         """The rerun under the named changes. It is made once for each set of their values."""
@@ -27,6 +28,11 @@ class Reruns:
             arguments = self.model, r_function_of(self.result), self.options, r_options(chosen)
             self._made[key] = RObject(Call("verify$rerun", *arguments))
         return self._made[key]
+
+    def baseline(self, fit: RObject, changes: Changes) -> RObject:
+        """A Cox fit's baseline curves, which several conventions read in different ways."""
+        recipe = Call("verify$baseline_curves", fit, self.model, how(changes, "ctype"))
+        return self._baselines.setdefault((fit, changes.get("ctype")), RObject(recipe))
 
 
 def _options_of(result: Verifiable) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 #
 # `fit` is the user's fit or a rerun, and `how` says what else the peer does differently.
 
-# Each row of `items` is a stratum, counted from 0, and a time.
-verified_baseline <- function(fit, model, items, how) {
+# survfit()'s `curves`, and the `shift` that takes their log hazard to the fit's means.
+baseline_curves <- function(fit, model, how) {
   weights <- or_constant(fit$weights, 1, model)
   mean_offset <- stats::weighted.mean(offsets_of(model), weights)
   arguments <- list(quote(fit), se.fit = FALSE)
@@ -17,20 +17,24 @@ verified_baseline <- function(fit, model, items, how) {
     )
     shift <- mean_offset - stats::weighted.mean(rows$lp, weights)
   }
-  if (!is.null(how$centre)) {
-    centre <- if (how$centre == "means") colMeans(design_matrix(model)) else 0
-    shift <- shift + sum((centre - fit$means) * fit$coefficients, na.rm = TRUE) - mean_offset
-  }
   curves <- suppressWarnings(do.call(survival::survfit, arguments))
-  read_steps(curves, "cumhaz", items, 0, isTRUE(how$before)) * exp(shift)
+  list(curves = curves, shift = shift, mean_offset = mean_offset, fit = fit)
 }
 
-# With `before`, the hazard is read just before the last event time that the row has reached.
+# Each row of `items` is a stratum, counted from 0, and a time.
+verified_baseline <- function(baseline, model, items, how) {
+  shift <- baseline$shift
+  if (!is.null(how$centre)) {
+    fit <- baseline$fit
+    centre <- if (how$centre == "means") colMeans(design_matrix(model)) else 0
+    shift <- shift + sum((centre - fit$means) * fit$coefficients, na.rm = TRUE) -
+      baseline$mean_offset
+  }
+  read_steps(baseline$curves, "cumhaz", items, 0, isTRUE(how$before)) * exp(shift)
+}
+
 verified_residuals <- function(fit, model, type, how) {
   fit <- unpadded(fit)
-  if (isTRUE(how$before)) {
-    return(lagged_martingale(fit, model))
-  }
   weighted <- if (isTRUE(how$weighted)) list(weighted = TRUE) else list()
   values <- unname(as.matrix(residuals_of(fit, type, weighted)$values))
   if (type != "schoenfeld") {
@@ -56,10 +60,12 @@ event_order <- function(fit, model) {
   sorted[y[sorted, ncol(y)] == 1]
 }
 
-lagged_martingale <- function(fit, model) {
+# The hazard is read just before the last event time that the row has reached.
+lagged_martingale <- function(baseline, model) {
+  fit <- baseline$fit
   y <- unclass(fit$y)
   items <- list(key = stratum_codes(model), time = y[, ncol(y) - 1])
-  hazard <- verified_baseline(fit, model, items, list(before = TRUE, centre = "zero"))
+  hazard <- verified_baseline(baseline, model, items, list(before = TRUE, centre = "zero"))
   beta <- replace(fit$coefficients, is.na(fit$coefficients), 0)
   unname(y[, ncol(y)] - exp(drop(design_matrix(model) %*% beta) + offsets_of(model)) * hazard)
 }
