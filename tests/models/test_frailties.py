@@ -89,6 +89,6 @@ def test_a_sparse_frailty_that_stalls_beside_a_covariate_of_its_groups_is_refuse
     outcome = {"time": np.minimum(death, end), "status": death < end}
     rows = pd.DataFrame({**outcome, "x": x, "size": size, "group": group})
     formula = "Surv(time, status) ~ x + size + frailty(group, theta = 2{})"
-    with pytest.raises(pb.FitError, match="covariate of the groups.*sparse = FALSE"):
+    with pytest.raises(pb.FitError, match=r"covariate of the groups.*sparse = FALSE"):
         pb.coxph(formula.format(""), rows)
     assert np.isfinite(pb.coxph(formula.format(", sparse = FALSE"), rows).se).all()

@@ -136,8 +136,13 @@ curve_quantiles <- function(curves, probs) {
 }
 
 # R's table for printing, with a row for each curve.
-mean_table <- function(fit, rmean) {
-  found <- summary_of_means(fit, rmean)
+mean_table <- function(fit, rmean, summarise = summary) {
+  fit$influence.pstate <- NULL # summary() shifts its times where only some curves list their start
+  found <- if (is.null(fit$states)) {
+    summarise(fit, censored = TRUE, rmean = rmean)
+  } else {
+    summary(fit, times = max(fit$time), extend = TRUE, rmean = rmean)
+  }
   table <- if (is.matrix(found$table)) found$table else t(found$table)
   column <- function(...) {
     position <- stats::na.omit(match(c(...), colnames(table)))
@@ -148,7 +153,7 @@ mean_table <- function(fit, rmean) {
 
 curve_overview <- function(curves) {
   fit <- curves$fit
-  table <- mean_table(fit, "none")
+  table <- mean_table(fit, "none", quick_summary)
   list(
     key = table$keys, n = table$column("records", "n"),
     n_subjects = rep_len(if (is.null(fit$n.id)) NA_real_ else fit$n.id, length(table$keys)),

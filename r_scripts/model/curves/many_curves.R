@@ -26,14 +26,8 @@ summary_at <- function(fit, times) {
   summarise(fit, times = times, extend = TRUE, rmean = "none")
 }
 
-# summary() for its table of means and medians alone.
-summary_of_means <- function(fit, rmean) {
-  if (inherits(fit, "survfitms")) {
-    fit$influence.pstate <- NULL # summary() shifts its times if only some curves list their start
-    return(summary(fit, times = max(fit$time), extend = TRUE, rmean = rmean))
-  }
-  summarise <- with_stand_ins(survival:::summary.survfit, survmean = quick_survmean)
-  summarise(fit, censored = TRUE, rmean = rmean)
+quick_summary <- function(...) {
+  with_stand_ins(survival:::summary.survfit, survmean = quick_survmean)(...)
 }
 
 quick_quantiles <- function(fit, ...) picking_quickly(survival:::quantile.survfit)(fit, ...)

@@ -11,7 +11,7 @@ restricted_means <- function(curves, horizon) {
     horizon <- tied_with_curves(horizon, curves)
     fit$start.time <- origin # summary() would refuse a horizon before the first time
   }
-  table <- mean_table(fit, horizon)
+  table <- mean_table(fit, horizon, quick_summary)
   ends <- cumsum(stratum_lengths(fit))
   horizons <- rep_len(as.numeric(table$horizon), length(table$keys))
   has_ended <- if (is.null(fit$states)) c(as.matrix(fit$surv)[ends, ]) == 0 else FALSE

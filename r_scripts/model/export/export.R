@@ -88,7 +88,8 @@ called_names <- function(code) {
 }
 
 function_lines <- function(name, home = environment(function_lines)) {
-  lines <- trimws(deparse(get(name, home), 80), "right")
+  fun <- get(name, home)
+  lines <- trimws(deparse(c(attr(fun, "original"), fun)[[1]], 80), "right")
   c(paste(name, "<-", lines[1]), lines[-1], "")
 }
 

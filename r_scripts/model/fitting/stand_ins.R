@@ -3,10 +3,12 @@
 # Each stand-in returns exactly what the step would, for the uses that the pinned version makes of
 # it. Any other version runs as it is.
 
-# `fun` itself, except that it finds `...` in place of the functions of those names.
+# `fun` itself, except that it finds `...` in place of the functions of those names. An exported
+# script gets the "original".
 with_stand_ins <- function(fun, ...) {
+  original <- substitute(fun)
   if (is_pinned_survival()) environment(fun) <- list2env(list(...), parent = environment(fun))
-  fun
+  `attr<-`(fun, "original", original)
 }
 
 # Compiled code would not look for a stand-in for an operator.
