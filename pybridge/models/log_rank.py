@@ -87,11 +87,10 @@ class LogRankTest(ModelResult):
         >>> "Chisq" in test.summary()
         True
         """
-        is_survivals = not (self.gamma or self.weighting or self.etype)
-        has_all = is_survivals and self.alternative == "two-sided"
         options = _r_options(self.rho, self.gamma, self.weighting, self.etype)
-        text = call("log_rank_text", self.specification.r_object, options).item()
-        return self._printout(text, *([] if has_all else self._findings()))
+        found = call("log_rank_text", self.specification.r_object, options)
+        has_all = found["has_test"].item() and self.alternative == "two-sided"
+        return self._printout(found["text"].item(), *([] if has_all else self._findings()))
 
     @property
     def name(self) -> str:

@@ -440,5 +440,6 @@ def test_a_log_rank_test_compares_only_groups_that_share_a_stratum(lung):
     parts = [pb.survdiff(formula, part) for _, part in rows.groupby("ill")]
     test = pb.survdiff(formula + " + strata(ill)", rows)
     assert (test.chisq, test.df) == pytest.approx((sum(part.chisq for part in parts), 2))
+    assert "on 2 df" in str(test.summary())
     with pytest.raises(pb.DataError, match="nothing to test"):
         pb.survdiff("Surv(time, status) ~ ill + strata(ph.ecog)", rows)

@@ -8,25 +8,35 @@ log_rank_test <- function(model, options) {
     )
   }
   options$etype <- chosen_event(model, options$etype)
-  is_survivals <- all(names(options) == "rho")
-  test <- if (is_survivals) lean_survdiff(model, options) else own_rank_test(model, options)
-  if (is.null(test)) test <- run_model(model, "survdiff", options)
-  total <- function(x) if (is.matrix(x)) rowSums(x) else x
+  test <- rank_test(model, options)
   c(describe_rows(model), list(
     groups = group_labels(if (is.null(names(test$n))) "all" else names(test$n), model),
-    n = as.numeric(test$n), observed = total(test$obs), expected = total(test$exp),
+    n = as.numeric(test$n), observed = over_strata(test$obs), expected = over_strata(test$exp),
     var = as.numeric(test$var), chisq = test$chisq,
-    df = if (is.null(test$df)) max(1, sum(total(test$exp) > 0) - 1) else test$df
+    df = if (is.null(test$df)) max(1, sum(over_strata(test$exp) > 0) - 1) else test$df
   ))
 }
 
+# survdiff()'s own printout where its test is the one that is reported, and else only the counts.
 log_rank_text <- function(model, options) {
-  if (all(names(options) == "rho")) {
-    return(printout(run_model(model, "survdiff", options)))
+  test <- rank_test(model, options)
+  is_survivals <- is.null(test$df)
+  shown <- if (is_survivals) {
+    run_model(model, "survdiff", options)
+  } else {
+    cbind(N = test$n, Observed = over_strata(test$obs), Expected = over_strata(test$exp))
   }
-  test <- own_rank_test(model, options)
-  printout(cbind(N = test$n, Observed = test$obs, Expected = test$exp))
+  list(text = printout(shown), has_test = is_survivals)
 }
+
+# The parts of survdiff()'s result, with `df` if the test is not survdiff()'s own.
+rank_test <- function(model, options) {
+  is_survivals <- all(names(options) == "rho")
+  test <- if (is_survivals) lean_survdiff(model, options) else own_rank_test(model, options)
+  if (is.null(test)) run_model(model, "survdiff", options) else test
+}
+
+over_strata <- function(x) if (is.matrix(x)) rowSums(x) else x
 
 # survdiff()'s numbers from its compiled routine, or NULL if the model needs survdiff() itself.
 lean_survdiff <- function(model, options) {
