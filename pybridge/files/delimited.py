@@ -18,18 +18,18 @@ from pybridge.errors import DataError, OptionError
 
 from .findings import Findings
 from .grid import Grid, is_comment, is_text, skip_advice
+from .misread_text import CODE_PAGES
 from .missing import MISSING_VALUE
 from .options import ReadOptions
 from .plain_columns import plain_types
 from .text_layout import Layout, body_of, find_layout
 
-# Those in which tables are commonly saved. A table has too few letters to tell all code pages
-# apart: given every choice, the detector reads a Windows file's "città" as Baltic, its "Crohn’s"
-# as Big5, its "España" as Mac Roman and its "µg" as DOS, Windows Korean or ISO 8859-2.
+# A table has too few letters to tell all code pages apart: given every choice, the detector reads
+# a Windows file's "città" as Baltic, its "Crohn’s" as Big5, its "España" as Mac Roman and its "µg"
+# as DOS, Windows Korean or ISO 8859-2.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
-    *("cp932", "euc-kr", "gb18030", "euc-jp", "koi8-r"),
+    *CODE_PAGES,
     # chardet takes a lone "España" for Breton, distrusts so rare a language, and turns to the
     # runner-up. That would be Windows-1250; this one is passed over in turn for Windows-1252.
     "hp-roman8",
@@ -59,7 +59,7 @@ def _as_utf8(content: bytes, given: str | None, findings: Findings) -> bytes:
             "it is not text in a common encoding. Give `encoding` (--encoding), or check that "
             "the file's extension tells its format."
         )
-    findings.note_encoding(encoding)
+    findings.note_encoding(encoding, is_detected=not given)
     if not given and encoding == "ascii":
         return content  # decoding would only copy it twice
     try:

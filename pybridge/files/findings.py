@@ -9,6 +9,7 @@ VARIABLE_LABELS = "variable_labels"
 TIME_FORMATS = "time_formats"
 NOTES = "file_notes"
 DOUBTS = "file_doubts"
+DETECTED_ENCODING = "detected_encoding"
 
 
 class Doubt(TypedDict):
@@ -35,6 +36,7 @@ class Findings:
     time_formats: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    detected_encoding: str | None = None
     faults: list[str] = field(default_factory=list)
     """Messages about cells that do not fit their column. Only those cells keep them."""
 
@@ -45,9 +47,10 @@ class Findings:
         """Keep the doubts of a frame that was saved with them, unless an option settles them."""
         self.doubts += [d for d in saved if d not in self.doubts and d["column"] not in settled]
 
-    def note_encoding(self, encoding: str) -> None:
+    def note_encoding(self, encoding: str, *, is_detected: bool = False) -> None:
         """Name any encoding but Unicode, since a wrong one changes letters without an error."""
         if not encoding.lower().startswith(("utf", "ascii", "us-ascii")):
+            self.detected_encoding = encoding if is_detected else None
             self.notes.append(
                 f"The file's text was read as {encoding}. If letters look wrong, give "
                 "`encoding` (--encoding)."
@@ -61,5 +64,6 @@ class Findings:
             TIME_FORMATS: self.time_formats,
             NOTES: self.notes,
             DOUBTS: self.doubts,
+            DETECTED_ENCODING: self.detected_encoding,
         }
         return {key: value for key, value in found.items() if value}

@@ -18,6 +18,7 @@ from pybridge.errors import DataError, RError, check_choice
 from .findings import Findings
 from .options import ReadOptions
 from .stored_times import DAY, SECOND, Scale, convert_times
+from .time_formats import is_business_calendar, sas_scale, spss_scale, stata_scale
 from .value_labels import apply_labels
 
 _SCALES = {
@@ -69,6 +70,9 @@ def _frame(saved: dict[str, Any], options: ReadOptions, findings: Findings) -> p
         elif kind == "haven_labelled" and isinstance(codes := saved["value_labels"][i], pd.Series):
             labels = dict(zip(codes.tolist(), codes.index, strict=True))
             column = apply_labels(column, labels, options, findings)
+        if column.dtype.kind in "iuf" and name not in options.codes:
+            for program, formats in saved["formats"].items():
+                _doubt_counts_of_time(name, program, formats[i], findings)
         if saved["variable_labels"][i]:
             findings.variable_labels[name] = saved["variable_labels"][i]
         columns[i] = column
@@ -76,6 +80,22 @@ def _frame(saved: dict[str, Any], options: ReadOptions, findings: Findings) -> p
     if saved["row_names"] is not None:
         frame.insert(0, "row.names", saved["row_names"], allow_duplicates=True)
     return frame
+
+
+def _doubt_counts_of_time(name: str, program: str, style: str, findings: Findings) -> None:
+    """haven leaves a time whose format it does not know as a number, which keeps that format.
+
+    So does any number computed from it, such as the same time in days.
+    """
+    scale_of = {"SAS": sas_scale, "Stata": stata_scale, "SPSS": spss_scale}[program]
+    if scale_of(style, 0) or is_business_calendar(style):
+        findings.doubt(
+            name,
+            [],
+            f"Column {name!r} holds plain numbers with the {program} time format {style}, so they "
+            f"may count seconds or another unit. Read the {program} file itself, or name the "
+            "column in `codes` (--codes) to use the numbers as they are.",
+        )
 
 
 def _column(values: Any, kind: str) -> "pd.Series[Any]":

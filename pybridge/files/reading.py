@@ -23,6 +23,7 @@ from .delimited import read_delimited
 from .doubts import mark_cells
 from .findings import DOUBTS, Findings
 from .labelled import read_labelled
+from .misread_text import refuse_misread_words
 from .options import MAX_BYTES, MissingCodes, ReadOptions
 from .parquet import read_parquet
 from .rds import read_rds_table, read_workspace
@@ -192,6 +193,10 @@ def _read(options: ReadOptions, findings: Findings) -> pd.DataFrame:
         _check_options(kind, options)
         with unpacked(file, options) as path:
             frame = kind.read(path, options, findings)
+        if findings.detected_encoding:
+            codes = (code for name in frame.columns for code in options.missing_in(name))
+            typed = [*dict.fromkeys(codes), *options.named_columns()]
+            refuse_misread_words(typed, frame, findings.detected_encoding)
         for name in options.named_columns():
             check_choice("column", name, frame.columns)
         saved, frame.attrs = frame.attrs, {}  # a Parquet file keeps those of the frame it came from

@@ -26,6 +26,9 @@ describe_frame <- function(data) {
     kinds = unname(vapply(columns, kind_of_column, "")),
     zones = unname(vapply(columns, text_attribute, "", "tzone")),
     variable_labels = unname(vapply(columns, text_attribute, "", "label")),
+    formats = lapply(c(SAS = "sas", Stata = "stata", SPSS = "spss"), function(program) {
+      unname(vapply(columns, text_attribute, "", paste0("format.", program)))
+    }),
     value_labels = unname(lapply(columns, attr, "labels", exact = TRUE)),
     row_names = if (is.character(row_names)) row_names
   )

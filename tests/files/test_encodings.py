@@ -61,13 +61,32 @@ def test_three_rows_of_spanish_are_not_central_european(tmp_path, other):
     assert pb.read_table(tmp_path / "a.csv")["country"].tolist() == ["España", other, "España"]
 
 
-@pytest.mark.parametrize("site", ["Guimarães", "Tromsø", "rechute à 1 an"])
-@pytest.mark.parametrize("wrong", ["cp1250", "cp1251"])
-def test_a_misread_letter_cannot_change_a_subset(tmp_path, site, wrong):
-    (tmp_path / "a.csv").write_text(table_of([site, "Porto"]), "cp1252")
-    frame = pb.read_table(tmp_path / "a.csv", encoding=wrong)
-    with pytest.raises(pb.DataError, match="Did you mean"):
-        pb.survfit(CURVES, frame, subset=f"group != '{site}'")
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        *(("cp1252", word) for word in ["Guimarães", "Ålesund", "rechute à 1 an", "£20", "1º"]),
+        *[("cp1252", "Zürich"), ("cp1250", "Łódź"), ("gb18030", "男"), ("koi8-r", "ж")],
+    ],
+)
+@pytest.mark.parametrize("subset", ["group != '{}'", "!grepl('{}', group)", None])
+def test_a_misread_word_cannot_change_the_rows_used(tmp_path, encoding, word, subset):
+    (tmp_path / "a.csv").write_text(table_of(["other", word]), encoding)
+
+    def rows_used(**options):
+        frame = pb.read_table(tmp_path / "a.csv", missing=() if subset else word, **options)
+        return pb.survfit(CURVES, frame, subset=subset and subset.format(word)).n
+
+    assert rows_used(encoding=encoding) == 4
+    if pb.read_table(tmp_path / "a.csv")["group"][1] == word:
+        assert rows_used() == 4
+    else:
+        with pytest.raises(pb.DataError, match=r"where in \S+ it would have .*--encoding"):
+            rows_used()
+
+
+def test_a_label_that_the_file_lacks_is_no_misreading(samples):
+    formula = "Surv(time, status) ~ factor(time > 5, labels = c('≤5', 'później'))"
+    assert pb.survfit(formula, pb.read_table(samples / "cp1250.csv")).n == 6
 
 
 def test_an_accent_far_down_a_file_counts(tmp_path):

@@ -110,3 +110,22 @@ def test_a_workspace_gives_its_only_frame_or_the_one_named(tmp_path):
     pb.r(save, path, ["n"])
     with pytest.raises(pb.DataError, match="no data frame"):
         read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("program", "style"),
+    [("sas", "DTDATE9"), ("sas", "HOUR8"), ("stata", "%-tc"), ("spss", "MTIME8")],
+)
+def test_numbers_on_which_haven_left_a_time_format_stop_the_model_that_uses_them(
+    saved, program, style
+):
+    time = f"structure(c(50, 75, 100) * 86400, format.{program} = '{style}')"
+    age = f"structure(c(60, 70, 80), format.{program} = 'F8.2')"
+    path = saved(f"list2DF(list(time = {time}, age = {age}))")
+    with pytest.warns(pb.DataWarning):
+        frame = read_table(path)
+    assert pb.survfit("Surv(age) ~ 1", frame).n == 3
+    with pytest.raises(pb.DataError, match=f"'time'.*{style}.*`codes`"):
+        pb.survfit("Surv(time) ~ 1", frame)
+    curves = pb.survfit("Surv(time / 86400) ~ 1", read_table(path, codes="time"))
+    assert curves.quantile(0.5)["estimate"].tolist() == [75]

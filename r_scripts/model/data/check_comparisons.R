@@ -48,11 +48,8 @@ check_comparison <- function(call, data, is_outcome) {
   call
 }
 
-# Without letter case, spaces, punctuation or a leading code, as in "1:DECEASED". In a word of Latin
-# letters all accents count as one, since a file that is read in the wrong encoding swaps them.
+# Without letter case, spaces, punctuation or a leading code, as in "1:DECEASED".
 plain_spelling <- function(text) {
-  is_latin <- grepl("[A-Za-z]", text, perl = TRUE)
-  text[is_latin] <- gsub("[\u00a1-\u024f\u0400-\u04ff]", "?", text[is_latin], perl = TRUE)
   uncoded <- sub("^\\s*[0-9]+\\s*[-:=.)]\\s*(?=\\pL)", "", tolower(text), perl = TRUE)
   gsub("[\\s_;:'\"()]|(?<=\\pL)([.,]|-(?=\\pL))", "", uncoded, perl = TRUE)
 }
