@@ -12,7 +12,7 @@ expected_from_table <- function(model, options, given_table, rate_map) {
   formula <- if (options$has_follow_up) quote(time ~ curve) else quote(~curve)
   rmap <- as.call(c(quote(list), stats::setNames(lapply(symbols, as.name), names(dimensions))))
   arguments <- list(formula, quote(cohort), rmap = rmap, method = options$method, ratetable = table)
-  run <- function(...) eval(as.call(c(quote(survexp), arguments, list(...))))
+  run <- function(...) eval(as.call(c(quote(quick_survexp), arguments, list(...))))
   if (startsWith(options$method, "individual")) {
     return(c(describe_rows(model), list(values = unname(run()))))
   }
@@ -73,19 +73,18 @@ expected_from_fit <- function(model, options, fit, fitted, rate_map) {
   model <- with_known_rows(model, replace(model$keep, model$keep, is_known))
   cohort <- expected_cohort(model, options)
   if (startsWith(options$method, "individual")) {
-    times <- sort(unique(cohort$time))
-    own <- cbind(seq_len(nrow(cohort)), match(cohort$time, times))
-    values <- survival_matrix(fit, fitted, rows(), times)[own]
-    if (options$method == "individual.h") values <- -log(values)
+    values <- own_cumulative_hazards(fit, fitted, rows(), cohort$time)
+    if (options$method == "individual.s") values <- exp(-values)
     return(c(describe_rows(model), list(values = values)))
   }
   times <- if (is.null(options$times)) steps else options$times
   grid <- if (options$method == "ederer") times else sort(unique(c(steps, times)))
+  grid <- grid[grid <= max(times)]
   each <- survival_matrix(fit, fitted, rows(), grid)
   is_followed <- outer(cohort$time, grid, `>=`) | options$method == "ederer"
   weights <- weights_of(model)
   mean_by_curve <- function(x, w) {
-    rowsum(ifelse(w > 0, x * w, 0), cohort$curve) / rowsum(w, cohort$curve)
+    rowsum(replace(x * w, w == 0, 0), cohort$curve) / rowsum(w, cohort$curve)
   }
   survival <- if (options$method == "ederer") {
     t(mean_by_curve(each, weights * is_followed))
@@ -98,4 +97,18 @@ expected_from_fit <- function(model, options, fit, fitted, rate_map) {
   at <- match(times, grid)
   at_risk <- t(rowsum(is_followed + 0, cohort$curve))
   expected_curves(model, cohort, times, at_risk[at, ], survival[at, ])
+}
+
+# Each row's hazard by its own time. It is NA past the end of its stratum's follow-up.
+own_cumulative_hazards <- function(fit, fitted, newdata, times) {
+  hazards <- hazards_of(fit, fitted, NULL, FALSE)
+  times <- hazards$tied(times)
+  values <- rep(NA_real_, length(times))
+  for_each_stratum(hazards, rows_by_transition(fit, fitted, newdata), function(group) {
+    baseline <- group$baselines[[1]]
+    own <- times[group$at]
+    hazard <- totals_of_first(baseline$hazard, findInterval(own, baseline$time))
+    values[group$at] <<- replace(exp(group$log_risk[, 1] + log(hazard)), own > group$end, NA)
+  })
+  values
 }

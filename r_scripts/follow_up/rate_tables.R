@@ -44,7 +44,7 @@ rate_table_column <- function(values, name) {
 
 in_days <- function(values) {
   if (inherits(values, "POSIXt")) {
-    return(as.Date(format(values, "%Y-%m-%d")))
+    return(as_dates(format(values, "%Y-%m-%d")))
   }
   if (inherits(values, "difftime")) as.numeric(values, units = "days") else values
 }

@@ -32,7 +32,9 @@ fine_gray_rows <- function(model, options) {
   usable <- !is.na(model$frame[[1]]) &
     stats::complete.cases(model$frame[c(1, attr(attr(model$frame, "terms"), "specials")$strata)])
   check_fine_gray_size(model, usable, match(c(options$etype, states)[1], states))
-  pieces <- run_model(with_row_numbers(model, strata, usable), "finegray", options)
+  numbered <- with_row_numbers(model, strata, usable)
+  scope <- list2env(list(finegray = quick_finegray), formula_scope(numbered$data))
+  pieces <- eval(model_call(numbered, "finegray", options), scope)
   weight <- paste0(options$prefix, "wt")
   if (!is.null(weights)) {
     stops <- pieces[[paste0(options$prefix, "stop")]]
@@ -64,20 +66,25 @@ censoring_reweighted <- function(model, rows, source, stop) {
   # Times are replaced by ranks, so that a censoring can be put just after events at the same time.
   times <- sort(unique(c(y[, -ncol(y)], stop)))
   is_event <- y[, ncol(y)] != 0
-  spans <- survival::Surv( # nolint: object_usage_linter. The formula below uses it.
-    if (ncol(y) == 3) match(y[, 1], times) else 0 * exit, match(exit, times) - is_event / 2,
+  spans <- cbind(
+    if (ncol(y) == 3) match(y[, 1], times), match(exit, times) - is_event / 2,
     !is_event & exit == stats::ave(exit, id, FUN = max)
   )
-  strata <- strata_in(model$frame)
-  for (group in split(seq_along(rows), if (is.null(strata)) 0 else strata[rows], drop = TRUE)) {
-    pieces <- which(source %in% rows[group])
-    from <- match(exit[match(source[pieces], rows)], times)
+  stratum <- strata_in(model$frame)[rows]
+  stratum <- if (is.null(stratum)) rep(1L, length(rows)) else match(stratum, unique(stratum))
+  source <- match(source, rows)
+  from <- match(exit, times)[source]
+  to <- pmax(match(stop, times), from)
+  members <- positions_by_code(stratum)
+  for (pieces in Filter(length, positions_by_code(stratum[source]))) {
+    group <- members[[stratum[source[pieces[1]]]]]
     staying <- function(weights) {
-      curve <- survival::survfit(spans[group] ~ 1, weights = weights, se.fit = FALSE)
-      before <- function(rank) c(1, curve$surv)[findInterval(rank - 0.25, curve$time) + 1]
-      before(pmax(match(stop[pieces], times), from)) / before(from)
+      steps <- baseline_steps(spans[group, , drop = FALSE], weights, 1 + 0 * weights, FALSE)
+      curve <- c(1, cumprod(1 - rowsum(steps$hazard, steps$time)))
+      before <- function(rank) curve[findInterval(rank - 0.25, unique(steps$time)) + 1]
+      before(to[pieces]) / before(from[pieces])
     }
-    change[pieces] <- staying(weights[rows][group]) / staying(rep(1, length(group)))
+    change[pieces] <- staying(weights[rows[group]]) / staying(rep(1, length(group)))
   }
   change
 }
@@ -102,7 +109,8 @@ merge_in_time <- function(base, updates, id, terms, span, options, memory) {
   }
   arguments <- lapply(c(terms, span), parse_one, what = "expression")
   arguments$options <- if (length(options)) options
-  scope <- list2env(list(base = base, updates = updates), parent = formula_scope(NULL))
+  given <- list(base = base, updates = updates, tmerge = quick_tmerge)
+  scope <- list2env(given, parent = formula_scope(NULL))
   call <- as.call(c(quote(tmerge), quote(base), quote(updates), id = as.name(id), arguments))
   merged <- eval(call, scope)
   left <- attr(merged, "tm.retain")

@@ -11,22 +11,21 @@ check_follow_up_rows <- function(model) {
   ))
 }
 
+# pyears() takes the model frame ready made, as model.frame() does from any fit that holds one. It
+# also takes values in place of names in `rmap`.
 person_years <- function(model, options, given_table, rate_map) {
   if (!is.null(given_table)) {
     options$ratetable <- rate_table(given_table)
     dimensions <- rate_dimensions(options$ratetable, rate_map, model)
-    for (name in names(dimensions)) {
-      column <- unused_name(paste0(".", name), model$data)
-      model$data[[column]] <- dimensions[[name]]
-      dimensions[[name]] <- as.name(column)
-    }
-    options$rmap <- as.call(c(quote(list), dimensions))
-    options$na.action <- quote(na.omit) # the rate table's variables can be missing too
+    model <- with_known_rows(model, do.call(stats::complete.cases, unname(dimensions)))
+    model$events <- count_events(kept(model, model$frame[[1]]))
+    options$rmap <- as.call(c(quote(list), lapply(dimensions, kept, model = model)))
   }
+  frame <- if (all(model$keep)) model$frame else frame_rows(model$frame, which(model$keep))
   has_groups <- length(right_variables(model)) > 0 # without them, pyears() fails to make a frame
-  found <- run_model(model, "pyears", c(options, data.frame = has_groups))
+  call <- as.call(c(quote(quick_person_years), quote(ready), options, data.frame = has_groups))
+  found <- eval(call, list(ready = list(terms = attr(frame, "terms"), model = frame)))
   totals <- intersect(c("pyears", "n", "expected", "event"), names(found))
   if (!has_groups) found$data <- as.data.frame(unclass(found)[totals])
-  rows <- describe_rows(model, rows_in(found, model))
-  c(rows, list(table = found$data, offtable = found$offtable))
+  c(describe_rows(model), list(table = found$data, offtable = found$offtable))
 }

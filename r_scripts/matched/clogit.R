@@ -48,6 +48,9 @@ check_matched_sets <- function(model, ties) {
       "where each set has one case."
     )
   }
-  share <- tapply(model$y[, 2], strata_of(model), mean)
-  if (!any(share > 0 & share < 1)) data_error("No matched set has both a case and a control.")
+  sets <- as.integer(strata_of(model))
+  is_case <- model$y[, 2] == 1
+  if (!any(sets[is_case] %in% sets[!is_case])) {
+    data_error("No matched set has both a case and a control.")
+  }
 }

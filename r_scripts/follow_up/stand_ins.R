@@ -1,0 +1,47 @@
+# Stand-ins (see model/fitting/stand_ins.R) for the functions that reshape and total follow-up.
+
+# as.Date() is slow to read text, and a cohort's dates repeat.
+as_dates <- function(text) {
+  distinct <- unique(text)
+  as.Date(distinct)[match(text, distinct)]
+}
+
+# To find text among other values, match() writes them all as text. Here it writes each once.
+match_distinct <- function(x, table, ...) {
+  if (!is.character(x) || is.character(table)) {
+    return(match(x, table, ...))
+  }
+  first <- which(!duplicated(table))
+  first[match(x, table[first])]
+}
+
+repeats_last <- function(x) c(FALSE, x[-1] == x[-length(x)])[seq_along(x)]
+
+quick_person_years <- with_stand_ins(
+  survival::pyears, model.extract = bare_column, as.Date = as_dates, match = match_distinct,
+  as.factor = function(x) if (is.double(x)) factor_of_distinct(x) else as.factor(x)
+)
+
+quick_survexp <- with_stand_ins(
+  survival::survexp, survexp.fit = with_stand_ins(survival:::survexp.fit, as.Date = as_dates)
+)
+
+quick_finegray <- with_stand_ins(
+  survival::finegray, survfit.formula = quick_survfit, aeqSurv = with_ties_mended,
+  ifelse = function(test, one, zero) as.numeric(test),
+  # R is slow to keep the names of repeated rows distinct, and finegray() then drops them.
+  `[.data.frame` = function(frame, rows, columns, ...) {
+    if (missing(columns)) frame_rows(frame, rows) else `[.data.frame`(frame, rows, columns, ...)
+  }
+)
+
+# tmerge() has sorted the rows by subject and time when it counts or drops repeated times.
+quick_tmerge <- with_stand_ins(
+  survival::tmerge, seq = seq.int, factor = factor_of_distinct,
+  tapply = function(x, id, summary) {
+    if (is.primitive(summary)) tapply(x, id, summary) else repeats_last(x) & repeats_last(id)
+  },
+  unique = function(x) {
+    if (is.data.frame(x)) x[!(repeats_last(x$irow) & repeats_last(x$etime)), ] else unique(x)
+  }
+)
