@@ -112,7 +112,7 @@ def speed():
     time_bootstrap(rng, ", by cluster", 500, 5000, cluster="family")
     time_bootstrap(rng, ", delayed entry", 500, 2000, ENTRY + "age + x")
     time_bootstrap(rng, "", 10_000, 500)
-    time_bootstrap(rng, ", Weibull", 500, 1000, name="survreg")
+    time_bootstrap(rng, ", Weibull", 500, 2000, name="survreg")
 
 
 # A shared frailty shrinks the marginal coefficient, so there the true effect is zero.

@@ -56,7 +56,7 @@ class Block:
         is_number = np.array([dtype.kind in "iuf" and name not in doubted for name, dtype in kinds])
         numbers = frame if is_number.all() else frame.loc[:, is_number]
         others, refused = {}, {}
-        rest = frame.loc[:, ~is_number]
+        rest = frame.loc[:, ~is_number] if is_number.any() else frame
         has_doubts = _has_doubts(rest)  # for all at once, since asking for each is slow
         for name, column in rest.items():
             try:
@@ -72,7 +72,8 @@ class Block:
 
     def _frame(self) -> pd.DataFrame:
         if isinstance(self.table, pd.DataFrame):
-            frame = self.table.iloc[:, list(self.positions)].set_axis(list(self.names), axis=1)
+            frame = self.table.take(list(self.positions), axis=1)
+            frame.columns = pd.Index(self.names)
         else:  # a Polars or Arrow table
             named = self.table.select(self.names) if hasattr(self.table, "select") else self.table
             frame = as_pandas(named, list(self.names))[list(self.names)]

@@ -6,12 +6,7 @@ bootstrap_plan <- function(model, fitter, options) {
   plan <- if (is.null(design)) refitting_plan(model, fitter, options) else resampling_plan(model)
   plan <- with_strata_drawn(plan, model)
   fit_to <- if (is.null(design)) {
-    function(draws) {
-      resample <- resampled_model(plan, draws)
-      # A replicate needs no robust variance, so clusters are no bar to the lean path.
-      lean <- if (identical(fitter, "survreg")) lean_survreg(resample, options)
-      if (is.null(lean)) plan$fit(resample) else lean
-    }
+    function(draws) plan$fit(resampled_model(plan, draws))
   } else {
     design_refitter(plan, design)
   }
@@ -22,6 +17,7 @@ bootstrap_plan <- function(model, fitter, options) {
       "strata(group) or cluster(group), or if there are no weights, frailty(group, sparse = TRUE)."
     )
   }
+  if (identical(fitter, "survreg")) fit_to <- starting_from(whole, plan, model, options, fit_to)
   c(plan, list(fit_to = fit_to, whole = parameters_of(whole)))
 }
 
@@ -49,10 +45,12 @@ with_strata_drawn <- function(plan, model) {
 # Fewer units than this give intervals that are too narrow.
 enough_units <- 20
 
+unit_of_each <- function(units) rep(seq_along(units), lengths(units))[order(unlist(units))]
+
 design_refitter <- function(plan, design) {
   positions <- match(seq_along(plan$model$keep), design$rows)
   units <- lapply(plan$units, function(rows) positions[rows])
-  unit_of_row <- rep(seq_along(units), lengths(units))[order(unlist(units))]
+  unit_of_row <- unit_of_each(units)
   function(draws) {
     if (isTRUE(plan$has_own_strata)) {
       drawn <- rows_of_draws(list(units = units), draws)

@@ -18,7 +18,6 @@ loop_design <- function(model, options) {
   design$ties <- ties
   design$control <- do.call(survival::coxph.control, options[tuning])
   design$may_tie <- design$control$timefix && may_tie(design$y)
-  design$is_direct <- is_pinned_survival() && ncol(design$y) == 2
   design
 }
 
@@ -42,33 +41,4 @@ design_of_rows <- function(design, rows) {
 
 fit_loop_design <- function(design, resid = FALSE) {
   fit_cox_design(design, design$ties, control = design$control, resid = resid)
-}
-
-# coxph.fit() spends half its time on sorting the rows and on what it returns. This gives its call
-# of the compiled routine, for sorted rows, as a function of the covariates. That returns NULL
-# where coxph.fit() would have anything to remark.
-sorted_fitter <- function(design) {
-  if (!design$is_direct) {
-    return(function(x) NULL)
-  }
-  routine <- survival:::Ccoxfit6
-  control <- design$control
-  time <- design$y[, 1]
-  status <- as.integer(design$y[, 2])
-  offset <- if (is.null(design$offset)) numeric(length(time)) else as.double(design$offset)
-  weights <- if (is.null(design$weights)) rep.int(1, length(time)) else as.double(design$weights)
-  strata <- design$strata
-  ends <- if (is.null(strata)) integer(length(time)) else as.integer(strata != c(strata[-1], 0L))
-  function(x) {
-    size <- dim(x)[2]
-    fit <- .Call(
-      routine, as.integer(control$iter.max), time, status, x, offset, weights, ends,
-      as.integer(design$ties == "efron"), control$eps, control$toler.chol, numeric(size),
-      rep.int(1L, size)
-    )
-    dim(fit$imat) <- c(size, size)
-    step <- abs(fit$u %*% fit$imat)
-    has_settled <- all(step <= control$eps | step <= control$toler.inf * abs(fit$coef))
-    if (fit$flag == size && isTRUE(has_settled)) list(coefficients = fit$coef, var = fit$imat)
-  }
 }

@@ -19,6 +19,7 @@ marker_rows <- function(design, rows) {
   design$events <- sum(design$y[, ncol(design$y)])
   design$is_robust <- has_robust_variance(design)
   design$fit_to <- sorted_fitter(design)
+  if (design$is_robust && is_pinned_survival()) design$sandwich <- sorted_sandwich(design)
   design
 }
 
@@ -26,19 +27,22 @@ marker_rows <- function(design, rows) {
 # A level that the marker's missing values empty makes it singular.
 fit_marker_design <- function(prepared, values, label) {
   design <- prepared$whole
+  levels <- if (is.factor(values)) attr(values, "levels")
+  if (!is.null(levels)) values <- as.integer(values) # a factor's methods are slow
   values <- values[design$rows]
   if (anyNA(values)) {
     known <- which(!is.na(values))
     values <- values[known]
     design <- marker_rows(prepared$unmended, known)
   }
-  coded <- if (design$events > 0 && design$events < length(values)) coded_marker(values, label)
+  is_informative <- design$events > 0 && design$events < length(values)
+  coded <- if (is_informative) coded_marker(values, levels, label)
   if (is.null(coded)) {
     return(NULL)
   }
   places <- ncol(design$x) + seq_along(coded$terms)
   design$x <- cbind(design$x, coded$x, deparse.level = 0)
-  fit <- if (!design$is_robust) design$fit_to(design$x)
+  fit <- design$fit_to(design$x)
   if (is.null(fit)) fit <- fit_loop_design(design, resid = design$is_robust)
   # A marker that is constant within strata leaves only rounding errors for information.
   if (!is_well_conditioned(fit$var) || any(fit$var[places, places] * coded$span^2 > 1e6)) {
@@ -54,22 +58,26 @@ fit_marker_design <- function(prepared, values, label) {
 # A marker with more levels is likely an id, which must meet the limits of a single model.
 most_marker_levels <- 20
 
-# The marker's columns `x`, their `terms` and their `span`; or NULL.
-coded_marker <- function(values, label) {
-  if (!is.object(values) && !is.character(values)) {
+# The marker's columns `x`, their `terms` and their `span`; or NULL. With `levels`, its values are
+# their numbers.
+coded_marker <- function(values, levels, label) {
+  if (is.object(values)) {
+    return(NULL)
+  }
+  if (is.character(values)) {
+    levels <- text_order(unique(values))
+    values <- match(values, levels)
+  }
+  if (is.null(levels)) {
     span <- max(values) - min(values)
     terms <- if (is.logical(values)) paste0(label, "TRUE") else label
     return(if (span > 0 && span < Inf) list(x = as.numeric(values), terms = terms, span = span))
   }
-  levels <- if (is.factor(values)) {
-    levels(values)[tabulate(values, nlevels(values)) > 0]
-  } else if (is.character(values)) {
-    text_order(unique(values))
-  }
-  if (length(levels) %in% 2:most_marker_levels && !length(blank_levels(levels))) {
-    codes <- if (is.factor(values)) match(levels(values), levels)[values] else match(values, levels)
-    x <- diag(length(levels))[codes, -1]
-    list(x = x, terms = paste0(label, levels[-1]), span = 1)
+  used <- which(tabulate(values, length(levels)) > 0)
+  if (length(used) %in% 2:most_marker_levels && !length(blank_levels(levels[used]))) {
+    coding <- matrix(0, length(levels), length(used) - 1)
+    coding[cbind(used[-1], seq_along(used[-1]))] <- 1
+    list(x = coding[values, ], terms = paste0(label, levels[used[-1]]), span = 1)
   }
 }
 
@@ -80,6 +88,9 @@ has_robust_variance <- function(design) {
 }
 
 robust_variance <- function(fit, design) {
+  if (!is.null(design$sandwich)) {
+    return(design$sandwich(fit, design$x))
+  }
   fit <- c(fit, design[c("x", "terms")], list(weights = design$weights, strata = design$strata))
   fit$y <- structure(design$y, type = if (ncol(design$y) == 2) "right" else "counting")
   clusters <- if (is.null(design$clusters)) seq_len(nrow(design$x)) else design$clusters

@@ -52,6 +52,11 @@ FITS = {
                           lambda: data_set("diabetic"), {}, "stratum", "id"),
     "weibull": (pb.survreg, Y + "wt.loss + strata(sex)", lung, {"cluster": "inst"},
                 "cluster", "inst"),
+    "intervals": (pb.survreg, "Surv(time, time + 30 / (status - 1), type = 'interval2') ~ age",
+                  lung, {"dist": "loglogistic", "weights": "w"}, "row", "id"),
+    "fixed scale": (pb.survreg, "Surv(time, status, type = 'left') ~ sex + offset(w / 9)", lung,
+                    {"dist": "lognormal", "scale": 2, "subset": "age > 50"}, "row", "id"),
+    "t errors": (pb.survreg, Y + "sex", lung, {"dist": "t"}, "row", "id"),
     "fine-gray": (pb.crr, COMPETING + "hgb + strata(sex)", mgus, {"etype": 2}, "row", "id"),
     "states": (pb.coxph, [COMPETING + "age", "1:3 ~ hgb"], mgus, {"id": "id"}, "subject", "id"),
 }  # fmt: skip
