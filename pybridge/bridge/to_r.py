@@ -4,7 +4,7 @@ import datetime
 import numbers
 from array import array
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ def column_to_r(column: "pd.Series[Any]", name: str) -> Vector | Call:
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
         return numbers_to_r(column.to_numpy(), name)
     if isinstance(dtype, pd.CategoricalDtype):
-        return _factor(column, name)
+        return _factor(cast(pd.Categorical, column.array), name)
     if isinstance(dtype, pd.SparseDtype):
         return column_to_r(column.astype(dtype.subtype), name)
     if isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "biuf":
@@ -104,12 +104,12 @@ def _label(level: Any) -> str:
     return str(level).removesuffix(".0") if isinstance(level, float) else str(level)
 
 
-def _factor(column: "pd.Series[Any]", name: str) -> Call:
-    labels = [_label(level) for level in column.cat.categories.tolist()]
+def _factor(column: pd.Categorical, name: str) -> Call:
+    labels = [_label(level) for level in column.categories.tolist()]
     if len(set(labels)) < len(labels):
         raise DataError(f"Two categories of {name!r} are written alike. Rename or merge them.")
-    codes = _codes(column.cat.codes.to_numpy())
-    return Call("as_factor", codes, text(*labels), flag(bool(column.cat.ordered)))
+    codes = _codes(column.codes)
+    return Call("as_factor", codes, text(*labels), flag(bool(column.ordered)))
 
 
 def _text_column(column: "pd.Series[Any]") -> Call:

@@ -78,7 +78,7 @@ recode_column <- function(model, name, levels) {
   recoded <- add_step(model, step)
   is_altered <- function(variable) {
     is.call(variable) && name %in% all.vars(variable) &&
-      !gives_same(variable, model$data, recoded$data, which(model$keep))
+      !gives_same(variable, quiet_values(variable, model$data), recoded$data, which(model$keep))
   }
   altered <- Filter(is_altered, c(model$formula[[2]], right_variables(model)))
   if (!length(altered)) {
@@ -94,15 +94,16 @@ recode_column <- function(model, name, levels) {
 
 copy_suffix <- "_as_given"
 
-# TRUE if `variable` has the same values on `rows` of `data` as on `other_rows` of `other`.
-gives_same <- function(variable, data, other, rows, other_rows = rows) {
-  values_on <- function(data, rows) {
-    values <- suppressWarnings(evaluate_in(variable, data))
+quiet_values <- function(variable, data) suppressWarnings(evaluate_in(variable, data))
+
+# TRUE if `variable`, on `other_rows` of the `other` data, has the `values` of `rows`.
+gives_same <- function(variable, values, other, rows, other_rows = rows) {
+  plain <- function(values, rows) {
     values <- if (is.null(dim(values))) values[rows] else unclass(values)[rows, ]
     if (is.factor(values)) as.character(values) else as.vector(unclass(values))
   }
-  expected <- values_on(data, rows)
-  isTRUE(all.equal(try(values_on(other, other_rows), silent = TRUE), expected))
+  found <- try(plain(quiet_values(variable, other), other_rows), silent = TRUE)
+  isTRUE(all.equal(found, plain(values, rows)))
 }
 
 recode_term <- function(model, variable, levels) {

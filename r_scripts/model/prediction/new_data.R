@@ -144,7 +144,7 @@ frozen_call <- function(call, data) {
   if (!any(all.vars(call) %in% names(data)) || is_call_to(call, c("Surv", "cluster", "tt"))) {
     return(call)
   }
-  value <- suppressWarnings(evaluate_in(call, data))
+  value <- quiet_values(call, data)
   if (NROW(value) != nrow(data)) {
     return(value)
   }
@@ -172,11 +172,12 @@ padded_as <- function(strata, levels) {
 
 # A term such as rank(x) or cut(x, 3) means something else on other rows.
 check_row_wise <- function(variable, data, written) {
-  complete <- which(stats::complete.cases(unclass(suppressWarnings(evaluate_in(variable, data)))))
+  values <- quiet_values(variable, data)
+  complete <- which(stats::complete.cases(unclass(values)))
   spread <- unique(round(seq(length(complete), 1, length.out = min(length(complete) / 2, 100) + 1)))
   # The term is evaluated again on some rows in reverse order, and on two single rows.
   for (rows in list(complete[spread], complete[c(1, 1)], complete[spread[c(1, 1)]])) {
-    if (!gives_same(variable, data, data[rows, , drop = FALSE], rows, seq_along(rows))) {
+    if (!gives_same(variable, values, data[rows, , drop = FALSE], rows, seq_along(rows))) {
       data_error(
         "The term ", formula_text(written), " depends on the other rows, so it has no meaning for ",
         "new data. Compute it as a column, or state its cut points, and fit again."
