@@ -114,5 +114,7 @@ index_lower_limit <- function(estimate, margin, gap, noise, level) {
 evenly_spread_normals <- function(covariance, count = 1000) {
   draws <- stats::qnorm(outer(sqrt(c(2, 3, 5))[seq_len(ncol(covariance))], seq_len(count)) %% 1)
   axes <- eigen(covariance, symmetric = TRUE)
-  axes$vectors %*% (sqrt(pmax(axes$values, 0)) * draws)
+  # Rounding errors would otherwise decide which way each axis points.
+  ways <- apply(axes$vectors, 2, function(axis) sign(axis[which.max(abs(axis))]))
+  axes$vectors %*% (ways * sqrt(pmax(axes$values, 0)) * draws)
 }

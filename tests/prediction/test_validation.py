@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from plain_r import assert_same, run_r
 
 import pybridge as pb
+from pybridge.bridge import call
 from pybridge.replicates.resamples import drawn_units
 
 ONE, COMPETING = "Surv(time, status > 0)", "Surv(time, factor(status, 0:2))"
@@ -253,6 +254,16 @@ def test_the_curves_agree_with_the_table_also_in_a_new_worker(cohort):
     smooth = np.interp(cohort.risk, curve.predicted, curve.observed)
     distance = np.average(abs(smooth - cohort.risk), weights=cohort.w)
     assert distance == pytest.approx(table["ici"], abs=1e-3)
+
+
+def test_the_draws_behind_the_calibration_index_do_not_turn_on_rounding_errors():
+    for root in np.random.default_rng(0).normal(size=(30, 3, 3)):
+        first, *others = (
+            call("validate$evenly_spread_normals", root @ root.T * (1 + nudge))
+            for nudge in (0, 1e-15, 3e-15, 1e-14)
+        )
+        assert_allclose(others, [first] * 3, atol=1e-8)
+        assert_allclose(np.cov(np.reshape(first, (3, -1))), root @ root.T, atol=0.2)
 
 
 def test_one_risk_for_all_is_at_chance_and_has_no_slope(cohort):
