@@ -73,7 +73,7 @@ crr_step_influence <- function(stratum, parts, f) {
   q <- sums_of_competing(stratum, parts$risk, censored) / at_risk *
     sums_after(squares * stratum$uncensored[events], passed)
   found[censored, ] <- found[censored, ] + q
-  found - sums_of_first(q / at_risk, findInterval(stratum$last, censored))
+  found - totals_of_first(q / at_risk, findInterval(stratum$last, censored))
 }
 
 # The linear predictor, which is zero at covariates of zero, as in cmprsk.

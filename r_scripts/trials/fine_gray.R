@@ -46,22 +46,9 @@ fine_gray_stratum <- function(rows, x, places) {
   )
 }
 
-# Running sums of each column: over the first `counts` rows, or over all but those.
-sums_of_first <- function(x, counts) running_sums(x, seq_len(NROW(x)), counts)
-
-sums_after <- function(x, counts) running_sums(x, rev(seq_len(NROW(x))), NROW(x) - counts)
-
-# For each of `counts`, the sums over that many of `rows`.
-running_sums <- function(x, rows, counts) {
-  is_empty <- counts == 0L
-  counts[is_empty] <- NA
-  if (is.null(dim(x))) {
-    return(replace(cumsum(x[rows])[counts], is_empty, 0))
-  }
-  sums <- vapply(seq_len(ncol(x)), function(j) cumsum(x[rows, j])[counts], numeric(length(counts)))
-  dim(sums) <- c(length(counts), ncol(x))
-  sums[is_empty, ] <- 0
-  sums
+# A row for each of `counts`: the sums over all but that many first rows of `x`.
+sums_after <- function(x, counts) {
+  totals_of_first(rows_of(x, rev(seq_len(NROW(x)))), NROW(x) - counts)
 }
 
 rows_of <- function(x, rows) if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE]
@@ -70,7 +57,7 @@ rows_of <- function(x, rows) if (is.null(dim(x))) x[rows] else x[rows, , drop = 
 sums_of_competing <- function(stratum, values, at) {
   competing <- stratum$competing
   carried <- rows_of(values, competing) / stratum$uncensored[competing]
-  sums_of_first(carried, findInterval(stratum$first[at] - 1L, competing))
+  totals_of_first(carried, findInterval(stratum$first[at] - 1L, competing))
 }
 
 # For each event, the weighted sum of the rows' values over its risk set.
@@ -84,7 +71,7 @@ sums_at_risk <- function(stratum, values) {
 sums_while_at_risk <- function(stratum, values) {
   passed <- findInterval(stratum$last, stratum$events)
   later <- sums_after(values * stratum$uncensored[stratum$events], passed)
-  sums_of_first(values, passed) + later * ((stratum$status == 2) / stratum$uncensored)
+  totals_of_first(values, passed) + later * ((stratum$status == 2) / stratum$uncensored)
 }
 
 # Each row's relative `risk` and `expected` events; each event's `hazard` and `mean` covariates.
@@ -166,7 +153,7 @@ fine_gray_influence <- function(stratum, beta) {
     sums_of_competing(stratum, parts$risk, censored) * sums_after(hazard * parts$mean, passed)
   at_risk <- stratum$at_risk[censored]
   eta[censored, ] <- eta[censored, ] + q / at_risk
-  eta - sums_of_first(q / at_risk^2, findInterval(stratum$last, censored))
+  eta - totals_of_first(q / at_risk^2, findInterval(stratum$last, censored))
 }
 
 # The cumulative subdistribution hazard at the covariates `centre`, known until `end`.

@@ -5,55 +5,24 @@
 
 # Cox's model with Efron's ties, on follow-up to the horizon. It also gives its own `variance`.
 cox_recalibration <- function(x, rows) {
-  place <- time_places(rows)
+  y <- cbind(time_places(rows), rows$is_case)
   fit <- unless_unconverged(survival::coxph.fit(
-    x, cbind(place, rows$is_case), NULL, NULL, NULL, survival::coxph.control(), rows$weight,
-    "efron", NULL, resid = FALSE
+    x, y, NULL, NULL, NULL, survival::coxph.control(), rows$weight, "efron", NULL, resid = FALSE
   ))
   if (is.null(fit) || anyNA(fit$coefficients)) {
     return(NULL)
   }
-  steps <- efron_steps(place, exp(c(x %*% fit$coefficients)), rows)
-  cumhaz <- sum(steps$hazard)
+  risk <- exp(c(x %*% fit$coefficients))
+  cumhaz <- sum(baseline_steps(y, rows$weight, risk, TRUE)$hazard)
   influence <- function() {
-    means <- apply(x, 2, steps$mean_at_risk, simplify = FALSE)
-    martingale <- steps$integral(1 + 0 * steps$hazard)
-    scores <- x * martingale - vapply(means, steps$integral, martingale)
-    of_slopes <- scores %*% fit$var
-    drift <- vapply(means, function(mean) sum(mean * steps$hazard), 0)
-    cbind((steps$integral(1 / steps$at_risk) - of_slopes %*% drift) / cumhaz, of_slopes)
+    steps <- baseline_steps(y, rows$weight, risk, TRUE, x)
+    of_hazard <- rows$weight * steps$influence(matrix(1, length(steps$time)))()
+    whole <- list(x = x, y = y, weights = rows$weight, residuals = 0 * risk, terms = terms(y ~ x))
+    of_slopes <- cbind(stats::residuals(structure(c(fit, whole), class = "coxph"), "dfbeta"))
+    unname(cbind((of_hazard - of_slopes %*% colSums(steps$xbar)) / cumhaz, of_slopes))
   }
   list(
     estimate = unname(c(log(cumhaz), fit$coefficients)), influence = influence, variance = fit$var
-  )
-}
-
-# Efron's hazard takes a step for each case, as tied cases leave the risk set by equal parts.
-# `integral` sums a value for each step against each row's weighted martingale.
-efron_steps <- function(place, relative_risk, rows) {
-  cases <- which(rows$is_case)
-  sizes <- rle(place[cases])$lengths
-  tie <- rep(seq_along(sizes), sizes)
-  ends <- cumsum(sizes)
-  gone <- (sequence(sizes) - 1) / sizes[tie]
-  tie_sum <- function(values) diff(c(0, cumsum(values)[ends]))[tie]
-  first_at_risk <- findInterval(place[cases] - 1, place) + 1
-  exposure <- rows$weight * relative_risk
-  risk_set_sum <- function(values) {
-    rev(cumsum(rev(values)))[first_at_risk] - gone * tie_sum(values[cases])
-  }
-  at_risk <- risk_set_sum(exposure)
-  hazard <- tie_sum(rows$weight[cases]) / sizes[tie] / at_risk
-  steps_taken <- findInterval(place, place[cases]) + 1
-  list(
-    at_risk = at_risk, hazard = hazard,
-    mean_at_risk = function(values) risk_set_sum(exposure * values) / at_risk,
-    integral = function(values) {
-      total <- -exposure * c(0, cumsum(values * hazard))[steps_taken]
-      total[cases] <- total[cases] + exposure[cases] * tie_sum(gone * values * hazard) +
-        rows$weight[cases] * tie_sum(values) / sizes[tie]
-      total
-    }
   )
 }
 
