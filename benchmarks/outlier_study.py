@@ -1,6 +1,6 @@
 """Error rates and power of the outlier test, on simulated data.
 
-    python benchmarks/outlier_study.py [--sets 1000] [--planted-sets 200] [--seed 2028] [DESIGN ...]
+    python benchmarks/outlier_study.py [--sets 1000] [--planted-sets 200] [--seed 2029] [DESIGN ...]
     python benchmarks/outlier_study.py --screens [DESIGN ...]
 
 print the tables of docs/outliers.md: for the test, and for the screening rules.
@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,16 @@ Scores = dict[tuple[str, str], float]
 COVARIATES = ["x1", "x2", "x3", "x4", "x5"]
 ALPHA = 0.05
 SCREENS = ["EM", "log-odds", "normal deviate", "deviance", "Bonferroni"]
+RESULTS = [
+    "Flagged",
+    "Unexplained",
+    "True model",
+    "Changed",
+    "Fit",
+    "Refit",
+    "If changed",
+    "Oracle",
+]
 # The errors of log time. Heavier tails have smaller scales, or no test could find an outlier.
 ERRORS = {
     "weibull": stats.gumbel_l(),
@@ -55,15 +66,22 @@ class Design:
     """A key of ERRORS, in place of that baseline."""
     parametric: bool = False
     """Fit by survreg, with those errors."""
+    dist: str | None = None
+    """A wrong distribution for survreg to fit."""
     cured: float = 0
     censoring_rate: float = 0.4
     censoring_slope: float = 0
     """The effect of the risk score on the log hazard of censoring."""
     grid: float = 0
     """Times are rounded up to a multiple of this."""
+    periodic: bool = False
+    """Censoring is at the last multiple of `grid`, as in a study with regular examinations."""
     strata: int = 1
     delayed_entry: bool = False
-    weighted: bool = False
+    weight_spread: float = 0
+    """The standard deviation of the log weights, which have nothing to do with the outcome."""
+    subcohort: float = 1
+    """The share of the censored that is sampled, and weighted to stand for them all."""
     cluster_size: int = 1
     """A cluster shares x1, and its times have a normal copula with a correlation of 0.5."""
     visits: bool = False
@@ -81,33 +99,38 @@ class Design:
 
     @property
     def is_model_right(self) -> bool:
-        return not self.cured and (self.parametric or self.errors is None)
+        return not self.cured and not self.dist and (self.parametric or self.errors is None)
 
     def fit(self, data: pd.DataFrame) -> "pb.CoxFit | pb.SurvregFit":
-        weights = "weight" if self.weighted else None
-        cluster = "cluster" if self.cluster_size > 1 else None
+        options: dict[str, Any] = {"cluster": "cluster"} if self.cluster_size > 1 else {}
+        if self.weight_spread or self.subcohort < 1:
+            options |= {"weights": "weight", "robust": True}
         if self.parametric:
-            return pb.survreg(
-                self.formula, data, dist=self.errors, weights=weights, cluster=cluster
-            )
-        subject = "subject" if self.visits else None
-        return pb.coxph(self.formula, data, weights=weights, cluster=cluster, id=subject)
+            return pb.survreg(self.formula, data, dist=self.dist or self.errors, **options)
+        return pb.coxph(self.formula, data, id="subject" if self.visits else None, **options)
 
 
 OTHER_MODELS = {
     "heavy ties": Design(grid=0.25),
-    "weights": Design(weighted=True),
+    "weights": Design(weight_spread=0.5),
+    "very unequal weights": Design(weight_spread=1.2),
+    "case-cohort weights": Design(n=450, censoring_rate=0.8, subcohort=0.25),
     "clusters of 5": Design(cluster_size=5),
     "subjects with two rows": Design(visits=True),
+    "time-dependent covariate, n = 150": Design(n=150, visits=True),
     **{
         f"survreg, {dist}": Design(errors=dist, parametric=True)
         for dist in ("weibull", "exponential", "lognormal", "loglogistic", "t")
     },
+    "survreg, very unequal weights": Design(errors="weibull", parametric=True, weight_spread=1.2),
 }
+SMALL_STRATA = {f"strata of {size}": Design(strata=300 // size) for size in (5, 20)}
 DESIGNS = {
     "standard": Design(),
     "n = 100": Design(n=100),
     **OTHER_MODELS,
+    **SMALL_STRATA,
+    "heavy ties, periodic censoring": Design(grid=0.25, periodic=True),
     "uniform covariates, n = 100": Design(n=100, covariates="uniform"),
     "heavy-tailed covariates": Design(covariates="heavy-tailed"),
     "log-normal covariates": Design(covariates="log-normal"),
@@ -120,11 +143,14 @@ DESIGNS = {
     "n = 2,000": Design(n=2000),
     "Cox fit of log-normal times": Design(errors="wide lognormal"),
     "Cox fit with 20% cured": Design(cured=0.2),
+    "log-normal survreg of exponential times": Design(
+        errors="exponential", parametric=True, dist="lognormal"
+    ),
     **{f"{share:.0%} long survivors": Design(planted=share) for share in (0.01, 0.05, 0.1)},
     "10% long survivors, n = 100": Design(n=100, planted=0.1),
     **{
         f"5% long survivors, {name}": replace(design, planted=0.05)
-        for name, design in OTHER_MODELS.items()
+        for name, design in (OTHER_MODELS | SMALL_STRATA).items()
     },
     **{f"{s:.0%} early deaths": Design(planted=s, early=True) for s in (0.01, 0.05, 0.1)},
 }
@@ -142,8 +168,8 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
     cluster = np.arange(n) // design.cluster_size
     x[:, 0] = x[cluster, 0]
     score = design.beta * x.sum(axis=1)
-    group = rng.integers(0, design.strata, n)
-    rate = np.exp(score) * (1 + group)
+    group = np.arange(n) % design.strata
+    rate = np.exp(score) * (1 + group % 4)
     entry = rng.random(n) * design.delayed_entry
     hazard = rng.exponential(size=n)
     if design.cluster_size > 1:
@@ -158,6 +184,8 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
         visit, change = rng.uniform(0.1, 1, n), rng.normal(0, 0.5, n)
         speed = np.exp(design.beta * change)
         death = np.where(death > visit, visit + (death - visit) / speed, death)
+    if design.periodic:
+        lost = np.maximum(lost // design.grid, 1) * design.grid
     time, status = np.minimum(death, lost), death <= lost
 
     planted = np.zeros(n, dtype=bool)
@@ -181,7 +209,7 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
         "group": group,
         "cluster": cluster,
         "subject": np.arange(n),
-        "weight": rng.lognormal(0, 0.5, n),
+        "weight": rng.lognormal(0, design.weight_spread, n),
         "true_hazard": true_hazard,
         "planted": planted,
     }
@@ -190,6 +218,9 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
         before = data.assign(time=np.minimum(time, visit), status=data["status"] * (time <= visit))
         after = data.assign(entry=visit, x1=x[:, 0] + change)[time > visit]
         data = pd.concat([before, after], ignore_index=True)
+    if design.subcohort < 1:
+        chance = np.where(data["status"], 1, design.subcohort)
+        data = data.assign(weight=1 / chance)[rng.random(n) < chance]
     return data
 
 
@@ -210,9 +241,9 @@ def scores_of(flags: Mapping[str, Flags], planted: Flags) -> Scores:
 def run_test(design: Design, rng: np.random.Generator) -> Scores:
     data = simulate(design, rng)
     found = outliers(design.fit(data), ALPHA)
-    table, first = found.table, slice(design.n)  # each subject's first row
+    table, first = found.table, ~data["subject"].duplicated().to_numpy()
     flagged = table["flagged"].to_numpy()[first]
-    event = np.bincount(data["subject"], data["status"]) > 0
+    event = data.groupby("subject")["status"].any().to_numpy()
     flags = {
         "outliers": flagged,
         "unexplained": flagged & (table["explained_by"].to_numpy()[first] == ""),
@@ -221,10 +252,13 @@ def run_test(design: Design, rng: np.random.Generator) -> Scores:
     scores = scores_of(flags, data["planted"].to_numpy()[first])
     slopes = slice(design.parametric, design.parametric + len(COVARIATES))
     truth = -design.beta if design.parametric else design.beta
-    for name, fit in ("fit", found.fit), ("refit", found.refit):
+    oracle = design.fit(data[~data["planted"]]) if design.planted else found.fit
+    for name, fit in ("fit", found.fit), ("refit", found.refit), ("oracle", oracle):
         coef, se = fit.coef.to_numpy()[slopes], fit.se.to_numpy()[slopes]
-        scores["coef", name] = coef.mean()
         scores["coverage", name] = np.mean(np.abs(coef - truth) <= 1.959964 * se)
+    is_changed = not table["in_refit"].all()
+    scores["any", "left out"] = is_changed
+    scores["coverage", "changed refit"] = scores["coverage", "refit"] if is_changed else np.nan
     return scores
 
 
@@ -264,9 +298,11 @@ def rule_cells(name: str, means: pd.Series, rules: Iterable[str]) -> list[str]:
 
 
 def result_cells(name: str, means: pd.Series) -> list[str]:
-    covered = [f"{means['coverage', fit]:.1%}" for fit in ("fit", "refit")]
+    covered = [means["coverage", fit] for fit in ("fit", "refit", "changed refit", "oracle")]
     rules = rule_cells(name, means, ["outliers", "unexplained", "true model"])
-    return rules + (covered if DESIGNS[name].is_model_right else ["", ""])
+    is_right = DESIGNS[name].is_model_right
+    cells = [f"{share:.1%}" if is_right and not np.isnan(share) else "" for share in covered]
+    return [*rules, f"{means['any', 'left out']:.1%}", *cells]
 
 
 def main() -> None:
@@ -275,14 +311,15 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=1000, help="for clean data")
     parser.add_argument("--planted-sets", type=int, default=200, help="and for the screens")
     parser.add_argument("--screens", action="store_true", help="measure EM and the residuals")
-    parser.add_argument("--seed", type=int, default=2028)
+    parser.add_argument("--seed", type=int, default=2029)
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
     if unknown := set(given.designs) - set(DESIGNS):
         parser.error(f"{sorted(unknown)} are not among {list(DESIGNS)}")
     print("Clean data: the sets with any flag. Planted: the outliers found.")
-    print("In brackets: false flags in a set. Fit and refit: the coverage of 95% intervals.\n")
-    heads = SCREENS if given.screens else ["Flagged", "Unexplained", "True model", "Fit", "Refit"]
+    print("In brackets: false flags in a set. Changed: the sets whose refit leaves out a row.")
+    print("The last four: the coverage of 95% intervals. The oracle lacks the planted rows.\n")
+    heads = SCREENS if given.screens else RESULTS
     print(table_line(["Design", "Sets", *heads]), table_line(["---"] * (2 + len(heads))), sep="\n")
     for name in given.designs or (SCREENED if given.screens else DESIGNS):
         sets = given.planted_sets if DESIGNS[name].planted or given.screens else given.sets

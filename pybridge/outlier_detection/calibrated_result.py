@@ -22,10 +22,12 @@ if TYPE_CHECKING:
     from pybridge.report.rows import Ids
 
 DIRECTIONS = ("died too early", "lived too long")
+# With fewer events to show each baseline hazard, most gross outliers are missed.
+LEAST_BASELINE_EVENTS = 10
 REFIT_COLUMNS = {
     "coef": Column("Estimate", digits=4),
     "se": Column("SE", digits=4),
-    "refit_coef": Column("Without the flagged", digits=4),
+    "refit_coef": Column("Refit", digits=4),
     "refit_se": Column("SE", digits=4),
     "change": Column("Change, in standard errors"),
 }
@@ -37,17 +39,20 @@ class Outliers(ModelResult):
 
     fit: CoxFit | SurvregFit
     refit: CoxFit | SurvregFit
-    """Without the flagged rows, and any near misses. It is `fit` itself if there is no flag."""
+    """Without the flagged rows, and any `in_group`. It is `fit` itself if there are none."""
     alpha: float
     replicates: int | None
     table: pd.DataFrame
     """For each input row: `time`, `event`, `expected` (its cumulative hazard in the robust fit),
     `direction`, `statistic` (-log of the one-sided `p_value`), `p_adjusted`, `flagged`,
-    `explained_by` (the change of model that clears the flag, or "") and `in_refit`."""
+    `explained_by` (the change of model that clears the flag, or ""), `in_group` (whether it is one
+    of a group of rows that are too many to be chance) and `in_refit`."""
     is_last_row: NDArray[np.bool_]
     """Marks the last of the used rows of each subject."""
     recoded: tuple[str, ...]
     """The terms that the refit codes differently, as when a spline's knots move."""
+    baseline_events: int
+    """The events that show a typical row's baseline hazard: in a Cox model, its stratum's."""
 
     @property
     def unit(self) -> str:
@@ -157,8 +162,13 @@ class Outliers(ModelResult):
             "Outliers" * bool(is_explained.any()),
             caption="The flagged rows that no change of model explains.",
         )
-        if len(flagged):
-            title = "The fit, and the refit without the flagged rows"
+        if len(self._unflagged_group()):
+            tables["group"] = Table(
+                self._unflagged_group().drop(columns=["statistic", "p_adjusted", "explained_by"]),
+                "In a group, without a flag of their own",
+            )
+        if self.refit.n < self.fit.n:
+            title = "The fit, and the refit without those rows"
             tables["comparison"] = Table(comparison, title, columns=REFIT_COLUMNS)
         values = {"alpha": self.alpha, "replicates": self.replicates, "flagged": self.flagged}
         values["unexplained"] = self.unexplained
@@ -182,17 +192,24 @@ class Outliers(ModelResult):
             headlines=lambda: [
                 *self._model_faults(),
                 f"The outlier test flags {verdict}, at a family-wise error of {level}.",
+                *self._groups(),
                 *self._cautions(),
             ],
         )
 
-    def _flagged_subjects(self) -> pd.DataFrame:
-        """A row for each flag, the strongest first, with its `id` if subjects have several rows."""
-        table = self.table.drop(columns=["flagged", "in_refit"])
+    def _subjects(self, chosen: "pd.Series[bool]") -> pd.DataFrame:
+        """The chosen verdicts, the strongest first, with the `id` if subjects have several rows."""
+        table = self.table.drop(columns=["flagged", "in_group", "in_refit"])
         if self.unit == "subject":
             table.insert(0, "subject", self.fit.data[self.fit.options["id"]].to_numpy())
-        table = table[self.table["flagged"].to_numpy() & self.is_last_row]
+        table = table[chosen.to_numpy() & self.is_last_row]
         return with_named_index(table.sort_values("statistic", ascending=False, kind="stable"))
+
+    def _flagged_subjects(self) -> pd.DataFrame:
+        return self._subjects(self.table["flagged"])
+
+    def _unflagged_group(self) -> pd.DataFrame:
+        return self._subjects(self.table["in_group"] & ~self.table["flagged"])
 
     def _flags_of(self, explanation: str, other: bool = False) -> str:
         """The flags that have this explanation, as "3 rows" or "no other subject"."""
@@ -208,57 +225,67 @@ class Outliers(ModelResult):
             if change
         ]
 
+    def _groups(self) -> list[str]:
+        """What is said of each group that has members without a flag."""
+        sizes = self._subjects(self.table["in_group"])["direction"].value_counts()
+        return [
+            f"A group of {counted(sizes[str(direction)], self.unit)} {direction}, far more than "
+            f"chance would give. The refit leaves it out, with the {count:,} that had no flag. "
+            "Those may be sound, and effects that change with time can cause such a group too."
+            for direction, count in self._unflagged_group()["direction"].value_counts().items()
+            if count
+        ]
+
     def _cautions(self) -> list[str]:
         """What must be known before the verdict or the refit is relied on."""
-        table = self.table
-        if self.flagged.empty:
-            return ["The test misses most early deaths, so a wrong record may go unflagged."]
-        near = int((self.is_last_row & ~table["in_refit"] & ~table["flagged"]).sum())
         cautions = [
-            f"The refit also leaves out {counted(near, self.unit)} that nearly got a flag."
-        ] * bool(near)
+            f"The test has almost no power here: a typical {self.unit}'s baseline hazard rests on "
+            f"only {counted(self.baseline_events, 'event')}, as in small strata. Even a gross "
+            "outlier would seldom be flagged."
+        ] * (self.baseline_events < LEAST_BASELINE_EVENTS)
+        if self.refit.n == self.fit.n:
+            return cautions or [
+                "The test misses most early deaths, so a wrong record may go unflagged."
+            ]
         if self.recoded:
             cautions.append(
                 "Knots, a scale or a reference level differ in the refit, so these terms cannot be "
                 f"compared: {', '.join(self.recoded)}."
             )
-        if self.unexplained.empty:
+        if len(self.flagged) and self.unexplained.empty:
             return [*cautions, "Change the model: leaving out flagged rows does not mend it."]
         return [
             *cautions,
-            "The refit without the flagged rows is a sensitivity analysis, not a corrected fit. "
-            "The test misses most early deaths, and some long survivors in small data; any that "
-            "remain bias the refit, and its intervals then cover far less than they claim.",
+            "The refit is a sensitivity analysis, not a corrected fit. Its intervals do not allow "
+            "for the choice of rows, and in small data they cover less than they claim.",
         ]
 
-    def _findings(self) -> list[str]:
-        simulated = [f"Calibrated on {self.replicates} simulated data sets."] * bool(
-            self.replicates
-        )
+    def _verdict(self) -> str:
         if self.flagged.empty:
             least = self.table["p_adjusted"].min()
-            verdict = f"No {self.unit} is flagged; the least adjusted p-value is {least:.2g}."
-            return [verdict, *self._cautions(), *simulated]
-        faults = self._model_faults()
+            return f"No {self.unit} is flagged; the least adjusted p-value is {least:.2g}."
         if self.unexplained.empty:
-            return [
-                *faults,
-                f"No {self.unit} is an outlier, and none is removed.",
-                *self._cautions(),
-                *simulated,
-            ]
-        count = self._flags_of("", other=bool(faults))
+            return f"No {self.unit} is an outlier, and none is removed."
+        count = self._flags_of("", other=len(self.unexplained) < len(self.flagged))
+        return (
+            f"{count} {'is' if count.startswith('1 ') else 'are'} flagged, and none is removed. "
+            "No change of model that was tried explains that, so check the records."
+        )
+
+    def _findings(self) -> list[str]:
         changes = [
             f"{term} {row['coef']:.3g} → {row['refit_coef']:.3g}"
             for term, row in self.comparison.dropna(subset="change").iterrows()
         ]
+        is_explained = len(self.flagged) and self.unexplained.empty
+        is_compared = changes and self.refit.n < self.fit.n and not is_explained
         return [
-            *faults,
-            f"{count} {'is' if count.startswith('1 ') else 'are'} flagged, and none is removed. "
-            "No change of model that was tried explains that, so check the records.",
-            *[f"Coefficients without the flagged rows: {', '.join(changes)}."] * bool(changes),
+            *self._model_faults(),
+            self._verdict(),
+            *self._groups(),
+            *[f"Coefficients in the refit: {', '.join(changes)}."] * bool(is_compared),
             *self._cautions(),
-            *simulated,
+            *[f"Calibrated on {self.replicates} simulated data sets."] * bool(self.replicates),
         ]
 
 

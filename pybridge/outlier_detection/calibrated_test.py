@@ -21,7 +21,7 @@ from pybridge.outlier_detection.design import (
     require_independent_rows,
     tested_design,
 )
-from pybridge.outlier_detection.refitting import left_out_of_refit, recoded_terms, refit_without
+from pybridge.outlier_detection.refitting import recoded_terms, refit_without
 from pybridge.replicates import run_replicates
 
 
@@ -37,7 +37,9 @@ class _RowTests(NamedTuple):
     adjusted: Floats
     trusted: NDArray[np.bool_]
     """The rows that the robust fit rests on."""
+    in_group: NDArray[np.bool_]
     is_last_row: NDArray[np.bool_]
+    baseline_events: int
 
 
 @strict_arguments
@@ -55,7 +57,8 @@ def outliers(
 
     Rows are judged against a robust fit, so that outliers do not hide one another. A subject with
     several rows under one `id` is judged as a whole. Where a change of model that the data support
-    clears a flag, `explained_by` names it. No row is removed.
+    clears a flag, `explained_by` names it. Rows that are too many to be chance are marked
+    `in_group`, even if none of them can be flagged. No row is removed from `fit`.
 
     Parameters
     ----------
@@ -81,7 +84,7 @@ def outliers(
     -------
     Outliers
         Each row's test in `table`, the `flagged` rows, those of them that are `unexplained`, and
-        the `refit` without the flagged.
+        the `refit` without the flagged rows and any group.
 
     Examples
     --------
@@ -89,7 +92,7 @@ def outliers(
     >>> veteran = pb.datasets.survival("veteran")
     >>> fit = pb.coxph("Surv(time, status) ~ trt + celltype + karno + age", veteran)
     >>> pb.outliers(fit).flagged.tolist()
-    [16, 43]
+    [43]
     """
     design = tested_design(fit)
     check_level("alpha", alpha)
@@ -112,8 +115,9 @@ def outliers(
         limit = np.where(adjusted <= alpha, np.maximum(found.adjusted, alpha), np.nan)
         explain = "outliers$explain_flags"
         explained_by[fit.rows.used] = call(explain, design, found.trusted, found.late, limit)
-    left_out = fit.rows.spread(left_out_of_refit(adjusted, found.is_last_row, alpha)) == 1
-    refit = refit_without(fit, left_out) if flagged.any() else fit
+    in_group = fit.rows.spread(found.in_group) == 1
+    left_out = flagged | in_group
+    refit = refit_without(fit, left_out) if left_out.any() else fit
     in_refit = fit.rows.used & ~left_out
     return Outliers(
         formula=fit.formula,
@@ -124,9 +128,10 @@ def outliers(
         refit=refit,
         alpha=alpha,
         replicates=replicates,
-        table=table.assign(explained_by=explained_by, in_refit=in_refit),
+        table=table.assign(explained_by=explained_by, in_group=in_group, in_refit=in_refit),
         is_last_row=fit.rows.spread(found.is_last_row) == 1,
-        recoded=tuple(recoded_terms(fit, refit, in_refit)) if flagged.any() else (),
+        recoded=tuple(recoded_terms(fit, refit, in_refit)) if left_out.any() else (),
+        baseline_events=found.baseline_events,
     )
 
 

@@ -1,22 +1,10 @@
-"""The user's own model without the flagged rows, and which of its terms keep their meaning."""
+"""The user's own model without the outliers, and which of its terms keep their meaning."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pybridge.models.cox import CoxFit
-from pybridge.models.estimates import Floats
 from pybridge.models.parametric import SurvregFit
-
-
-def left_out_of_refit(
-    adjusted: Floats, is_last_row: NDArray[np.bool_], alpha: float
-) -> NDArray[np.bool_]:
-    """The flagged rows, and the near misses.
-
-    Where many outliers only just get their flag, a few just miss it, and would bias the refit.
-    """
-    narrow = int(np.sum((alpha / 10 < adjusted) & (adjusted <= alpha) & is_last_row))
-    return adjusted <= max(alpha, min(2 * narrow * alpha, 0.5))
 
 
 def refit_without(fit: CoxFit | SurvregFit, left_out: NDArray[np.bool_]) -> CoxFit | SurvregFit:

@@ -1,22 +1,26 @@
 # Family-wise p-values, by Holm's step-down rule. As in Tarone's rule for discrete tests, a spell
 # adds to the number of tests only by its probability of reaching the p-value in question.
 
-# The adjusted p-values of each direction. Their shares of the error rate leave a margin for the
-# approximations. Ties so heavy that no death can be very early make the test cautious enough, and
-# then long survival takes nearly all.
-adjust_scores <- function(design, scores) {
+# The adjusted p-values of each direction, which has its share of the error rate. Overfitting makes
+# clean spells look odd, so the shares shrink with the coefficients for each event, unless the data
+# are known not to be clean. Ties so heavy that no death can be very early make the test cautious
+# enough, and then long survival takes nearly all.
+adjust_scores <- function(design, scores, has_group) {
   spells <- spell_design(design)
   weights <- if (is.null(spells$weights)) 1 else spells$weights / mean(spells$weights)
   late <- if (is_parametric(design)) parametric_late_chance else cox_late_chance
   early <- if (is_parametric(design)) function(level) exp(-level) else early_chance(spells, scores)
   is_coarse <- anyDuplicated(exit_time(spells$y)[has_event(spells$y)]) > 0 &&
     !any(early(rep(-log(0.002), length(scores$lp))) > 0)
-  shares <- if (is_coarse) c(0.95, 0.05) else c(0.5, 0.3)
+  margin <- if (has_group) 1 else 1 + 8 * coefficients_per_event(spells)
+  shares <- if (is_coarse) c(0.95, 0.05) else c(0.6, 0.25) / margin
   list(
     late = step_down(scores$late, weights, shares[1], late(spells, scores)),
     early = step_down(scores$early, weights, shares[2], early)
   )
 }
+
+coefficients_per_event <- function(design) ncol(design$x) / sum(has_event(design$y))
 
 # `chance(levels)` is each spell's probability of being as surprising as its level. A spell's part
 # of the error rate is in proportion to its weight. That holds the rate whether weights count
@@ -43,15 +47,18 @@ step_down <- function(surprise, weights, share, chance) {
   adjusted
 }
 
-# A spell can be too long only if it is uncensored until its cumulative hazard reaches the level.
-# If that happens within a tie, it must outlive the whole tie.
+# A spell can be too long only if it is uncensored until its surprise reaches the level. That
+# takes a cumulative hazard above the level, by as much as gamma_surprise() takes off for a small
+# error. If that is reached within a tie, the spell must outlive the whole tie.
 cox_late_chance <- function(spells, scores) {
   censoring <- censoring_model(spells, scores$lp)
   risk <- relative_risk(scores$lp)
+  leverage <- coefficients_per_event(spells)
   function(level) {
     unlist(Map(function(rows, baseline, censoring) {
       entry <- entry_time(spells$y[rows, , drop = FALSE])
-      target <- hazard_at(baseline, entry) + level[rows] / risk[rows]
+      error <- min(baseline$variance / baseline$hazard^2, 1, na.rm = TRUE) + leverage
+      target <- hazard_at(baseline, entry) + expm1(level[rows] * error) / error / risk[rows]
       reached <- findInterval(target, baseline$hazard)
       time <- c(baseline$time, Inf)[reached]
       rest_of_tie <- hazard_at(baseline, time) - baseline$hazard[reached + is.finite(time)]

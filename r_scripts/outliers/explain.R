@@ -19,7 +19,7 @@ explain_flags <- function(design, trusted, late, limit) {
   for (change in supported_changes(design, witnesses, strictness)) {
     open <- !is.na(limit) & explained == ""
     if (!any(open)) break
-    persists <- which(adjusted_under(change$make(), design$remote, trusted, early) <= limit)
+    persists <- which(adjusted_under(change$make(), design$remote, witnesses, early) <= limit)
     explained[open & !subject %in% subject[persists]] <- change$name
   }
   explained[design$spell][order(design$row)]
@@ -135,23 +135,29 @@ split_at <- function(design, cuts) {
 }
 
 # survival's three usual distributions, with a free scale. Leaving out the suspects cuts off the
-# tail that would speak for a heavier one, so `credit` makes the likelihoods conditional on the cut.
+# tails that would speak for heavier ones, so `credit` makes each likelihood conditional on that.
 other_distributions <- function(design, trusted) {
   scores <- score_parametric(design, trusted, FALSE)
-  level <- rep(min(max(scores$hazard[trusted], 3), 30), length(trusted))
-  cut <- scores$scale * design$errors$quantile(-expm1(-level[1]), design$parms) - scores$lp
-  followed <- parametric_late_chance(design, scores)(level) * exp(level)
-  is_cut <- any(scores$hazard[!trusted] > level[1])
+  died <- design$limits[, 3] != 0
+  tails <- list(late = scores$hazard, early = -log(-expm1(-scores$early_hazard)) * died)
+  levels <- vapply(tails, function(tail) min(max(tail[trusted], 3), 30), 0)
+  is_cut <- vapply(tails, function(tail) any(tail[!trusted] > max(tail[trusted], 3)), NA)
+  z <- design$errors$quantile(c(-expm1(-levels[1]), exp(-levels[2])), design$parms)
+  chance <- parametric_late_chance(design, scores)(rep(levels[1], length(trusted)))
+  followed <- list(chance * exp(levels[1]), 1)
   dists <- c("extreme", "gaussian", "logistic")
   if (design$is_log_time) dists <- c("weibull", "lognormal", "loglogistic")
   design$fixed_scale <- NULL
   lapply(dists, function(dist) {
     changed <- with_errors(design, dist)
     credit <- function(fit) {
-      z <- (cut - log_risk(changed, fit$coefficients)) / fit$scale[changed$strata]
-      is_cut * sum(changed$weights * followed * (exp(changed$family$tail(z, FALSE)) - exp(-level)))
+      sum(vapply(which(is_cut), function(side) {
+        cut <- scores$scale * z[side] - scores$lp - log_risk(changed, fit$coefficients)
+        beyond <- exp(changed$family$tail(cut / fit$scale[changed$strata], side == 2))
+        sum(changed$weights * followed[[side]] * (beyond - exp(-levels[side])))
+      }, 0))
     }
     name <- paste(if (dist == "extreme") "an" else "a", dist, "distribution")
-    list(name = name, level = 0.01, make = function() changed, credit = credit)
+    list(name = name, level = 0.05, make = function() changed, credit = credit)
   })
 }

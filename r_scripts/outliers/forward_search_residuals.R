@@ -44,11 +44,11 @@ product_martingale <- function(design, coef) {
   for (rows in stratum_rows(design)) {
     y <- design$y[rows, , drop = FALSE]
     event <- has_event(y)
-    time <- unique(exit_time(y)[event])
-    deaths <- rowsum(weights[rows][event], exit_time(y)[event], reorder = FALSE)
-    step <- drop(deaths / risk_set_sums(y, cbind(weights[rows] * risk[rows]), time))
+    breslow <- baseline_steps(y, weights[rows], risk[rows], FALSE)
+    deaths <- rowsum(weights[rows][event], breslow$time, reorder = FALSE)
+    step <- drop(deaths / breslow$at_risk[!duplicated(breslow$time)])
     step[step < 1] <- -log1p(-step[step < 1])
-    steps <- list(time = time, hazard = cumsum(c(0, step)))
+    steps <- list(time = unique(breslow$time), hazard = cumsum(c(0, step)))
     met <- hazard_at(steps, exit_time(y)) - hazard_at(steps, entry_time(y))
     martingale[rows] <- event - risk[rows] * met
   }

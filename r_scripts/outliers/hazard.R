@@ -1,57 +1,33 @@
-# Baseline hazards of one stratum, as step functions. survfit() gives the same numbers, but at
-# many times the cost of a fit, which the loops of the outlier methods cannot afford. The rows
-# must be in order of time.
+# Baseline hazards of one stratum, as step functions.
 
 # Capped so that a risk's square, and that of its inverse, stay finite.
 relative_risk <- function(lp) exp(pmin.int(pmax.int(lp, -300), 300))
 
-# Running sums down each column, under a first row of zeros.
-running_sums <- function(values) {
-  sums <- matrix(0, nrow(values) + 1, ncol(values))
-  for (column in seq_len(ncol(values))) sums[, column] <- cumsum(c(0, values[, column]))
-  sums
-}
-
-# Column sums of `values` over the rows at risk at each of `times`.
-risk_set_sums <- function(y, values, times) {
-  from <- function(ends, ascending) {
-    count <- length(ends) - findInterval(times, ends[ascending], left.open = TRUE)
-    running_sums(values[rev(ascending), , drop = FALSE])[count + 1, , drop = FALSE]
-  }
-  sums <- from(exit_time(y), seq_len(nrow(y)))
-  if (ncol(y) == 3) sums - from(y[, 1], order(y[, 1])) else sums
-}
-
 # The cumulative hazard at each event, with what its variance needs: the sum of squared steps, and
 # its derivative in the coefficients of `x`, negated. Each has a leading zero. `score` is the
-# derivative of the log-likelihood. `leaving` says how tied deaths leave the risk set.
-hazard_steps <- function(y, risk, x = NULL, weights = NULL, leaving = efron_leaving) {
-  event <- has_event(y)
-  time <- exit_time(y)[event]
+# derivative of the log-likelihood. Tied deaths follow Efron's rule, unless they are `grouped`.
+hazard_steps <- function(y, risk, x = NULL, weights = NULL, grouped = FALSE) {
   if (is.null(weights)) weights <- rep(1, length(risk))
-  values <- cbind(weights, x * weights) * risk
-  sums <- risk_set_sums(y, values, time)
-  deaths <- weights[event]
-  if (anyDuplicated(time)) {
-    tie <- cumsum(!duplicated(time))
-    sums <- sums - leaving(values[event, , drop = FALSE], tie, deaths, sums[, 1])
+  steps <- baseline_steps(y, weights, risk, !grouped, x)
+  sums <- steps$at_risk
+  deaths <- weights[steps$events]
+  dying <- x[steps$events, , drop = FALSE]
+  if (grouped && anyDuplicated(steps$time)) {
+    values <- cbind(1, dying) * deaths * risk[steps$events]
+    sums <- sums - grouped_leaving(values, cumsum(!duplicated(steps$time)), deaths, sums[, 1])
   }
-  total <- pmax.int(sums[, 1], min(values[, 1], Inf))
+  # Under delayed entry a sum is a difference, which one huge risk can round to nothing.
+  total <- pmax.int(sums[, 1], min(weights * risk, Inf))
   step <- deaths / total
   means <- sums[, -1, drop = FALSE] / total
   list(
-    time = time, hazard = cumsum(c(0, step)), variance = cumsum(c(0, step^2)),
-    slope = running_sums(means * step),
-    score = if (!is.null(x)) drop(deaths %*% (x[event, , drop = FALSE] - means))
+    time = steps$time, hazard = cumsum(c(0, step)), variance = cumsum(c(0, step^2)),
+    slope = totals_of_first(means * step, 0:length(step)),
+    score = if (!is.null(x)) drop(deaths %*% (dying - means))
   )
 }
 
 tie_sums <- function(values, tie) rowsum(values, tie, reorder = FALSE)[tie, , drop = FALSE]
-
-# Efron lets tied deaths leave at one pace, whatever their risks.
-efron_leaving <- function(dying, tie, ...) {
-  tie_sums(dying, tie) * (seq_along(tie) - match(tie, tie)) / tabulate(tie)[tie]
-}
 
 # If ties come from rounding, those of high risk leave first. Each death is at risk for the part of
 # its interval that it is expected to have lived, as in the EM algorithm for Prentice and

@@ -50,12 +50,12 @@ is_grouped <- function(design) {
 }
 
 baselines_of <- function(design, lp, use) {
-  leaving <- if (is_grouped(design)) grouped_leaving else efron_leaving
+  grouped <- is_grouped(design)
   lapply(design$groups, function(rows) {
     rows <- rows[use[rows]]
     hazard_steps(
       design$y[rows, , drop = FALSE], relative_risk(lp[rows]), design$x[rows, , drop = FALSE],
-      design$weights[rows], leaving
+      design$weights[rows], grouped
     )
   })
 }
@@ -160,6 +160,8 @@ sharpen_long_survival <- function(design, scores, without, trusted) {
   instant <- min(diff(sort(unique(c(design$y[, -ends[2]])))), 1) / 2
   rows <- trusted[design$spell]
   start <- replace(without$coefficients, is.na(without$coefficients), 0)
+  # A fit overstates its effects by about the number of coefficients for each event.
+  discount <- 1 - coefficients_per_event(design)
   for (spell in open) {
     own <- design$spell == spell
     added <- design
@@ -167,7 +169,8 @@ sharpen_long_survival <- function(design, scores, without, trusted) {
     if (!is.null(added$weights)) added$weights[own] <- 1
     fit <- attempt_fit(design_subset(added, rows | own), init = start, control = rough_control)
     if (!is.null(fit) && !fit$warned) {
-      scores$late[spell] <- max(scores$late[spell], without$loglik[2] - fit$loglik[2])
+      loss <- without$loglik[2] - fit$loglik[2]
+      scores$late[spell] <- max(scores$late[spell], discount * loss)
     }
   }
   scores$late

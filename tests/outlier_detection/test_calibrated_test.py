@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import pybridge as pb
 from benchmarks.outlier_study import DESIGNS, Design, simulate
 from pybridge.outlier_detection import outliers
+from pybridge.report.sections.flags import Flags
+from pybridge.report.sections.outliers import outlier_test
 from tests.plain_r import assert_same, run_r
 
 FORMULA = Design().formula
@@ -30,17 +32,6 @@ def test_planted_survivors_are_found_and_refitted_without():
     assert_same(found.refit.coef, expected["b"])
     assert_same(found.comparison["refit_coef"], expected["b"])
     assert "15 rows are flagged" in repr(pickle.loads(pickle.dumps(found)))
-
-
-def test_among_many_outliers_the_refit_leaves_out_the_near_misses_too():
-    data = drawn(n=100, planted=0.1)
-    found = outliers(pb.coxph(FORMULA, data))
-    table = found.table
-    near = ~table["in_refit"] & ~table["flagged"]
-    assert data["planted"][near].any()
-    assert table["p_adjusted"][near].between(0.05, 0.5).all()
-    assert_same(found.refit.coef, pb.coxph(FORMULA, data[table["in_refit"]]).coef)
-    assert "nearly got a flag" in repr(found)
 
 
 def test_the_first_death_of_the_lowest_risk_is_too_early():
@@ -124,8 +115,9 @@ def test_a_suspects_statistic_is_what_its_survival_costs_the_partial_likelihood(
     data = drawn(n=100, planted=0.01)
     row = data["planted"].idxmax()
     data.loc[row, "time"] = data["time"].quantile(0.85)
-    cost = f"""coxph({FORMULA}, d[d$subject != {row}, ])$loglik[2] -
-      coxph({FORMULA}, transform(d, status = status * (subject != {row})))$loglik[2]"""
+    cost = f"""(coxph({FORMULA}, d[d$subject != {row}, ])$loglik[2] -
+      coxph({FORMULA}, transform(d, status = status * (subject != {row})))$loglik[2]) *
+      (1 - 5 / sum(d$status))"""
     table = outliers(pb.coxph(FORMULA, data)).table
     assert_same(
         table["statistic"][data["planted"]], run_r({"c": cost}, frames={"d": data})["c"], 1e-6
@@ -155,7 +147,7 @@ def test_alpha_moves_the_verdict_and_not_the_p_values():
 
 
 def test_missing_rows_a_subset_and_repeated_labels_stay_aligned():
-    data = drawn(planted=0.01)
+    data = drawn(1, planted=0.01)
     clean = data.index[~data["planted"]]
     data.loc[clean[:4], "x2"] = np.nan
     data.loc[clean[4:9], "group"] = 1
@@ -186,6 +178,16 @@ def test_simulated_p_values_are_seeded_and_count_the_real_data():
     assert other.replicates == 19
     with pytest.raises(pb.OptionError, match="from 19 up"):
         outliers(fit, replicates=18)
+
+
+@pytest.mark.parametrize(("strata", "is_blind"), [(60, True), (10, False)])
+def test_strata_too_small_for_any_power_are_named(strata, is_blind):
+    design = Design(strata=strata, planted=0.05)
+    flags = Flags(design.fit(drawn(strata=strata, planted=0.05)), pd.RangeIndex(300), 0.05)
+    page = " ".join(getattr(block, "text", "") for block in outlier_test(flags))
+    assert (len(flags.test.flagged) < 3) == is_blind
+    for text in repr(flags.test), page:
+        assert ("almost no power" in text) == is_blind
 
 
 @pytest.mark.parametrize("alpha", [0, 1, 5, "0.05", np.nan])

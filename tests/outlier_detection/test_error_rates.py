@@ -4,14 +4,21 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from benchmarks.outlier_study import DESIGNS, OTHER_MODELS, rule_cells, run_screens, study
+from benchmarks.outlier_study import (
+    DESIGNS,
+    OTHER_MODELS,
+    SMALL_STRATA,
+    rule_cells,
+    run_screens,
+    study,
+)
 
 SEED = 7
 CLEAN = [name for name, design in DESIGNS.items() if design.is_model_right and not design.planted]
 
 
 def test_clean_data_is_rarely_flagged():
-    sets = {name: 3 if DESIGNS[name].n > 300 else 20 for name in CLEAN}
+    sets = {name: 3 if DESIGNS[name].n > 500 or name in SMALL_STRATA else 16 for name in CLEAN}
     flagged = {n: round(study(n, sets[n], SEED)["any", "outliers"] * sets[n]) for n in CLEAN}
     for name in CLEAN:
         assert flagged[name] <= binom.ppf(0.999, sets[name], 0.05), name
@@ -23,17 +30,27 @@ def test_planted_long_survivors_are_found_not_explained_away_and_the_refit_cover
     names += [f"5% long survivors, {name}" for name in OTHER_MODELS]
     means = {name: study(name, 5, SEED) for name in names}
     for name, scores in means.items():
-        assert scores["found", "outliers"] >= 0.9, name
+        assert scores["found", "outliers"] >= 0.8, name
         assert scores["false", "outliers"] < 1, name
-    assert np.mean([scores["found", "unexplained"] for scores in means.values()]) >= 0.9
-    assert np.mean([scores["coverage", "refit"] for scores in means.values()]) >= 0.9
+    assert np.mean([scores["found", "unexplained"] for scores in means.values()]) >= 0.93
+    lost = [scores["coverage", "oracle"] - scores["coverage", "refit"] for scores in means.values()]
+    assert np.mean(lost) <= 0.04
 
 
 def test_most_long_survivors_are_found_in_small_data():
-    assert study("10% long survivors, n = 100", 30, SEED)["found", "unexplained"] >= 0.6
+    scores = study("10% long survivors, n = 100", 30, SEED)
+    assert scores["found", "unexplained"] >= 0.7
+    assert scores["coverage", "refit"] >= 0.75
 
 
-@pytest.mark.parametrize("name", ["Cox fit of log-normal times", "Cox fit with 20% cured"])
+@pytest.mark.parametrize("name", ["5% early deaths", "10% early deaths"])
+def test_the_refit_covers_where_early_deaths_ruin_the_fit(name):
+    scores = study(name, 10, SEED)
+    assert scores["coverage", "fit"] < 0.6
+    assert scores["coverage", "refit"] >= scores["coverage", "oracle"] - 0.1
+
+
+@pytest.mark.parametrize("name", [name for name in DESIGNS if not DESIGNS[name].is_model_right])
 def test_a_wrong_models_flags_are_mostly_explained(name):
     scores = study(name, 30, SEED)
     assert scores["any", "unexplained"] <= 0.1 < scores["any", "outliers"]

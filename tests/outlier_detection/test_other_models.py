@@ -25,7 +25,7 @@ def assert_same_verdicts(table, other):
 
 @pytest.mark.parametrize("strata", [1, 3])
 def test_splitting_follow_up_changes_no_subjects_verdict(strata):
-    design = Design(n=200, planted=0.02, strata=strata, grid=0.01, weighted=True)
+    design = Design(n=200, planted=0.02, strata=strata, grid=0.01, weight_spread=0.5)
     data = simulate(design, np.random.default_rng(1))
     data.loc[5, "x2"] = np.nan
     cut = data["time"] * 0.4
@@ -56,7 +56,7 @@ def test_one_long_gap_between_recurrent_events_flags_the_whole_subject():
 
 @pytest.mark.parametrize("model", [pb.coxph, pb.survreg])
 def test_the_unit_of_the_weights_does_not_matter_and_the_refit_keeps_the_options(model):
-    data = drawn(planted=0.01, cluster_size=5)
+    data = drawn(planted=0.01, cluster_size=5, weight_spread=0.5)
     fits = [
         model(
             FORMULA, data.assign(weight=data["weight"] * unit), weights="weight", cluster="cluster"
@@ -70,6 +70,20 @@ def test_the_unit_of_the_weights_does_not_matter_and_the_refit_keeps_the_options
     assert_same(
         found.refit.coef, run_r({"b": f"coef({call})"}, frames={"d": data[~data["planted"]]})["b"]
     )
+
+
+@pytest.mark.parametrize("model", [pb.coxph, pb.survreg])
+@pytest.mark.parametrize("weight", ["weight", "exp(x1)"])
+def test_weights_that_do_not_depend_on_the_outcome_change_no_verdict(model, weight):
+    data = drawn(planted=0.02, weight_spread=1.2).eval(f"w = {weight}")
+    weighted, plain = outliers(model(FORMULA, data, weights="w")), outliers(model(FORMULA, data))
+    assert_same_verdicts(weighted.table, plain.table)
+
+
+def test_case_cohort_weights_give_the_whole_cohorts_hazards():
+    data = drawn(n=4000, censoring_rate=2, subcohort=0.2)
+    table = outliers(pb.coxph(FORMULA, data, weights="weight")).table
+    assert (table["expected"] / data["true_hazard"]).median() == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -60,10 +60,32 @@ def test_neither_the_printout_nor_the_report_calls_the_refit_a_cure(data):
     assert "misses most early deaths" in repr(outliers(flags.test.refit))
 
 
+@pytest.mark.parametrize("model", [pb.coxph, pb.survreg])
+def test_early_deaths_that_hide_one_another_are_left_out_as_a_group(model):
+    data = simulate(Design(planted=0.1, early=True), np.random.default_rng(0))
+    flags = Flags(model(FORMULA, data), data.index, alpha=1e-6)
+    found, table = flags.test, flags.test.table
+    assert found.flagged.empty
+    assert table["in_group"][data["planted"]].sum() >= 27
+    assert table["in_group"][~data["planted"]].sum() <= 5
+    assert table["in_refit"].equals(~table["in_group"])
+    np.testing.assert_allclose(found.refit.coef, model(FORMULA, data[table["in_refit"]]).coef)
+    size = table["in_group"].sum()
+    assert f"A group of {size} rows died too early" in repr(found)
+    assert f"Crosses: {size}" in found.plot().get_title("left")
+    listed = next(block.frame for block in outlier_test(flags) if hasattr(block, "frame"))
+    assert listed["verdict"].tolist() == ["in a group"] * size
+
+
+def test_the_refit_of_clean_data_is_the_fit_itself():
+    fit = pb.coxph(FORMULA, simulate(Design(), np.random.default_rng(1)))
+    assert outliers(fit).refit is fit
+
+
 def test_the_report_says_which_spell_of_a_subject_was_judged():
     kidney = pb.datasets.survival("kidney")
     fit = pb.coxph("Surv(time, status) ~ age + sex", kidney, id="id")
     blocks = outlier_test(Flags(fit, kidney.index, 0.05))
     rows = next(block.frame for block in blocks if hasattr(block, "frame"))
-    assert rows["data time"].tolist() == [152, 562, 15, 154]
-    assert rows["time"].tolist() == [562, 562, 154, 154]
+    assert rows["data time"].tolist() == [152, 562]
+    assert rows["time"].tolist() == [562, 562]

@@ -42,7 +42,8 @@ def plot_outliers(
     time, evidence = table["time"].to_numpy(), table["statistic"].to_numpy() / math.log(10)
     flagged = table["flagged"].to_numpy() & found.is_last_row
     explained = flagged & (table["explained_by"] != "").to_numpy()
-    outlying, plain = flagged & ~explained, found.is_last_row & ~flagged
+    grouped = table["in_group"].to_numpy() & found.is_last_row & ~flagged
+    outlying, plain = flagged & ~explained, found.is_last_row & ~flagged & ~grouped
     # Each direction has its own half, since the test adjusts each in its own way.
     y = np.where(table["direction"] == DIRECTIONS[0], -evidence, evidence)
     ax = one_panel(ax)
@@ -52,6 +53,8 @@ def plot_outliers(
     draw_cloud(ax, time[outlying], y[outlying], **marked)
     if explained.any():
         draw_cloud(ax, time[explained], y[explained], **marked, fillstyle="none", markeredgewidth=1)
+    if grouped.any():
+        draw_cloud(ax, time[grouped], y[grouped], **marked | {"marker": "x", "markeredgewidth": 1})
     name_axes(ax, "Time", "Evidence: −log₁₀ p, before adjustment")
     ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):.10g}"))
     ax.margins(y=0.1)
@@ -63,6 +66,8 @@ def plot_outliers(
     title = f"{verdict} flagged at a family-wise error of {percent(found.alpha)}"
     if explained.any():
         title += f"\nHollow: {explained.sum():,} explained by a change of model"
+    if grouped.any():
+        title += f"\nCrosses: {grouped.sum():,} without a flag, in a group too large for chance"
     ax.set_title(title, loc="left", fontsize="medium", **as_text())
     strongest = np.flatnonzero(flagged)[np.argsort(-evidence[flagged], kind="stable")[:label]]
     label_points(ax, time[strongest], y[strongest], list(map(str, names[strongest])))
@@ -71,7 +76,7 @@ def plot_outliers(
 
 @strict_arguments
 def plot_refit(found: Outliers, *, ax: Axes | None = None, terms: Names = None) -> Axes:
-    """The estimates and their 95% intervals, with and without the flagged rows.
+    """The estimates and their 95% intervals, in the fit and in the refit.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Outliers: the calibrated test, the estimates without the flagged rows."""
+"""Outliers: the calibrated test, and the estimates without the rows that it points to."""
 
 from typing import Any
 
@@ -33,28 +33,34 @@ def outlier_test(flags: Flags) -> Blocks:
         )
     )
     yield Plot(view.plots[0].caption, lambda: found.plot(id=flags.names))
-    if count:
-        yield _flagged(found, flags.names)
+    if found.refit.n < found.fit.n:
+        yield _left_out(found, flags.names)
         yield Text("Their effect on the estimates", "heading")
         yield _effect(found)
         caption = (
-            "The estimates without the flagged rows are a sensitivity analysis: their intervals "
+            "The estimates without these rows are a sensitivity analysis: their intervals "
             "take no account of how the rows were chosen, or of outliers that were missed."
         )
         yield Plot(caption, lambda: plot_refit(found))
 
 
-def _flagged(found: Outliers, names: "pd.Index[Any]") -> Table:
+def _left_out(found: Outliers, names: "pd.Index[Any]") -> Table:
     rows = found.table.reset_index(drop=True)
-    rows = rows[rows["flagged"]].sort_values("statistic", ascending=False, kind="stable")
+    rows = rows[rows["flagged"] | rows["in_group"]]
+    rows = rows.sort_values("statistic", ascending=False, kind="stable")
     tests = rows[["direction", "expected", "p_adjusted"]]
-    caption = "The flagged rows. Expected is the robust fit's number of events by that time."
+    caption = (
+        "The rows that the refit leaves out. Expected is the robust fit's number of events by that "
+        "time."
+    )
     if found.unit == "subject":
         tests = rows[["time"]].join(tests)
         caption = (
-            "Every row of the flagged subjects. Each shows the verdict on its subject's most "
+            "Every row of the subjects that the refit leaves out, with the verdict on their most "
             "surprising spell. Expected is the robust fit's number of events in that spell."
         )
+    if not rows["flagged"].all():
+        tests = tests.assign(verdict=rows["flagged"].map({True: "flagged", False: "in a group"}))
     if (rows["explained_by"] != "").any():
         tests = rows[["explained_by"]].join(tests)
     # The prefix keeps the user's columns apart from ours, whatever their names.
@@ -68,6 +74,7 @@ def _flagged(found: Outliers, names: "pd.Index[Any]") -> Table:
         columns={
             "label": Column(str(names.name or "Row"), "text"),
             "explained_by": Column("Explained by", "text"),
+            "verdict": Column("Verdict", "text"),
             "time": Column("Spell's end"),
             **columns,
         },
@@ -80,8 +87,8 @@ def _effect(found: Outliers) -> Table:
     frame = found.comparison[["change"]].reindex(everyone.index)
     columns = {"change": REFIT_COLUMNS["change"]}
     measure = found.fit.measure
-    for name, effects in ("Without the flagged", rest), ("All rows", everyone):
+    for name, effects in ("Without them", rest), ("All rows", everyone):
         limits = f"{name} low", f"{name} high"
         frame = effects.set_axis([name, *limits], axis=1).join(frame, how="right")
         columns[name] = Column(name, "number" if measure == "Coefficient" else "ratio", limits)
-    return Table(frame, f"{measure}s (95% CI) with and without the flagged rows.", columns=columns)
+    return Table(frame, f"{measure}s (95% CI) with and without those rows.", columns=columns)

@@ -12,6 +12,7 @@ stratum_positions <- function(rows) {
 
 # The steps of one stratum's baseline hazard, one for each event, in order of `time`. They add up to
 # those of survival's coxsurv.fit(), which is too slow to call for each of hundreds of strata.
+# `at_risk` has the weighted sum of the risks at each event, and then their sums times `x`.
 #
 # Given `x`, there are also the steps of the hazard's variance, `varhaz`; those of the hazard times
 # the mean covariates at risk, `xbar`; and the rows' `influence` (see step_influence()).
@@ -43,8 +44,8 @@ baseline_steps <- function(y, weights, risk, is_efron, x = NULL) {
   if (length(tied)) at_risk <- at_risk - gone * over_ties(values[events, , drop = FALSE])
   total <- at_risk[, 1]
   steps <- list(
-    time = time, hazard = over_ties(weights[events]) / size / total, end = max(ends),
-    events = events
+    time = time, hazard = over_ties(weights[events]) / size / total, end = max(ends, -Inf),
+    events = events, at_risk = at_risk
   )
   if (!is.null(x)) {
     steps$varhaz <- steps$hazard / total
