@@ -14,11 +14,7 @@ from pybridge.models.cox import CoxFit
 from pybridge.models.estimates import Floats
 from pybridge.models.replies import parsed
 from pybridge.models.specification import r_limits
-from pybridge.outlier_detection.design import (
-    design_of,
-    require_covariates,
-    require_rows_are_subjects,
-)
+from pybridge.outlier_detection.design import design_of, require_covariates
 from pybridge.outlier_detection.search_result import VARIANCE, ForwardSearch
 
 BASELINES = ("cox", "product")
@@ -127,12 +123,11 @@ def candidates_by_start(
 
 def _prepare(fit: CoxFit, baseline: str, function: str) -> RObject:
     require_covariates(fit, function)
-    require_rows_are_subjects(fit, function)
     check_choice("baseline", baseline, BASELINES)
     if fit.n < 4 or fit.nevent < 2:
         raise DataError("A forward search needs at least four rows and two events.")
-    call("outliers$check_search_size", fit.n, r_limits())
-    return RObject(Call("outliers$new_search", design_of(fit), fit.ties, baseline))
+    model, options = fit.specification.r_object, (fit.ties, baseline, r_limits(), f"{function}()")
+    return RObject(Call("outliers$checked_search", model, design_of(fit), *options))
 
 
 def _as_count(start: Any, rows: int) -> int:

@@ -45,7 +45,9 @@ class ForwardSearch(ModelResult):
 
     @property
     def coef(self) -> pd.DataFrame:
-        return self.statistics.drop(columns=VARIANCE).rename_axis(columns="term")
+        coef = self.statistics.iloc[:, :-1]
+        coef.columns = coef.columns.rename("term")
+        return coef
 
     @property
     def variance(self) -> "pd.Series[float]":

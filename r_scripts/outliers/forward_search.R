@@ -5,9 +5,21 @@
 # residuals or "product" for the paper's.
 new_search <- function(design, ties, baseline) {
   list(
-    design = design, ties = ties, baseline = baseline, control = survival::coxph.control(),
-    full = attempt_fit(design, ties, resid = TRUE)
+    design = with_compiled_columns(design), ties = ties, baseline = baseline,
+    control = survival::coxph.control(), full = attempt_fit(design, ties, resid = TRUE)
   )
+}
+
+# As new_search(), for a user's model. `what` is the function that was called.
+checked_search <- function(model, design, ties, baseline, limits, what) {
+  check_rows_are_subjects(model, what)
+  rows <- nrow(design$x)
+  check_limit(
+    rows, limits, "max_search_rows",
+    paste("The forward search would cover", count_text(rows), "rows"),
+    "It makes a fit for each row. pb.outliers() takes data of this size."
+  )
+  new_search(design, ties, baseline)
 }
 
 # The search from `start` rows to all of them. `path` has a row for each subset size, and `step`,
@@ -28,7 +40,7 @@ search_from <- function(search, start) {
   status <- design$y[, ncol(design$y)]
   most_events <- 0
   for (step in seq_along(sizes)) {
-    martingale <- martingale_at(search, design, fit$coefficients, status)
+    martingale <- martingale_at(search, design, fit$coefficients)
     chosen <- smallest(squared_deviance(martingale, status), sizes[step], design$row)
     moved <- which(chosen != inside)
     moves[[step]] <- design$row[moved] * (2L * chosen[moved] - 1L)
@@ -49,13 +61,13 @@ search_from <- function(search, start) {
 
 # The fit to a subset, or NULL where a coefficient has no finite estimate.
 fit_step <- function(search, rows, init) {
-  subset <- design_subset(search$design, rows)
-  fit <- attempt_fit(subset, search$ties, init, search$control)
+  subset <- search_subset(search, rows)
+  fit <- search_fit(search, subset, init)
   if (!is_finite_fit(fit, subset, search$control)) {
     return(NULL)
   }
   status <- subset$y[, ncol(subset$y)]
-  martingale <- martingale_at(search, subset, fit$coefficients, status)
+  martingale <- martingale_at(search, subset, fit$coefficients)
   deviance <- sign(martingale) * sqrt(squared_deviance(martingale, status))
   variance <- sum((deviance - sum(deviance) / length(rows))^2) / (length(rows) - 1)
   list(coefficients = fit$coefficients, variance = variance, events = sum(status))

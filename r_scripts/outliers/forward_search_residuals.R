@@ -1,33 +1,19 @@
 # The residuals of a sorted design at given coefficients, which need not be its own.
 
 # With the "cox" baseline, these are the residuals of coxph(init = coef, iter.max = 0).
-martingale_at <- function(search, design, coef, status) {
+martingale_at <- function(search, design, coef) {
   if (search$baseline == "product") {
     return(product_martingale(design, coef))
   }
   lp <- log_risk(design, coef)
   lp <- lp - sum(lp) / length(lp)
   if (max(lp) > 300 || min(lp) < -300) lp <- log(relative_risk(lp - stats::median(lp)))
-  if (ncol(design$y) == 2 && is_pinned_survival()) {
-    return(right_censored_martingale(design, exp(lp), status, search$ties))
+  if (!is.null(design$columns)) {
+    return(compiled_martingale(design$columns, exp(lp), search$ties))
   }
   design$offset <- lp
   design$x <- design$x[, 0, drop = FALSE]
   fit_cox_design(design, search$ties, control = search$control, resid = TRUE)$residuals
-}
-
-# The routine that coxph.fit() calls for its residuals. Going through coxph.fit() would sort the
-# rows again and evaluate a likelihood, which is a third of the search's time.
-right_censored_martingale <- function(design, risk, status, ties) {
-  n <- length(risk)
-  strata <- design$strata
-  ends_stratum <- if (is.null(strata)) integer(n) else c(strata[-1] != strata[-n], 1L)
-  weights <- if (is.null(design$weights)) rep(1, n) else as.double(design$weights)
-  .C(
-    survival:::Ccoxmart, n, as.integer(ties == "efron"), as.double(design$y[, 1]),
-    as.integer(status), ends_stratum, risk, weights,
-    residuals = double(n)
-  )$residuals
 }
 
 # For a censored row the logarithm is of 1. Rounding can leave a zero slightly negative.

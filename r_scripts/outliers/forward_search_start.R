@@ -7,7 +7,7 @@ default_start <- function(search) {
   # From the dfbeta approximation, one Newton step is mostly enough.
   guess <- search$full$coefficients - t(dfbeta_of(search))
   left_out <- vapply(seq_len(ncol(guess)), function(i) {
-    fit <- attempt_fit(design_subset(design, -i), search$ties, guess[, i], search$control)
+    fit <- search_fit(search, search_subset(search, -i), guess[, i])
     if (is.null(fit)) guess[, i] * NA else fit$coefficients
   }, guess[, 1])
   typical <- apply(rbind(left_out), 1, function(coef) {
@@ -40,13 +40,5 @@ no_stable_start <- function() {
   fit_error(
     "The forward search collapses from every start: some coefficient rests on a row or two. ",
     "Merge rare levels, or use fewer terms."
-  )
-}
-
-check_search_size <- function(rows, limits) {
-  check_limit(
-    rows, limits, "max_search_rows",
-    paste("The forward search would cover", count_text(rows), "rows"),
-    "It makes a fit for each row. pb.outliers() takes data of this size."
   )
 }
