@@ -15,6 +15,17 @@ split_follow_up <- function(model, options) {
   check_split_size(model, options$cut)
   pieces <- run_model(with_row_numbers(model), "survSplit", options)
   if (!is.null(options$episode)) pieces[[options$episode]] <- as.integer(pieces[[options$episode]])
+  with_unsplit_statuses(pieces, unclass(model$frame[[1]]))
+}
+
+# Where a time is missing, survSplit() reads memory that it never set, and may censor the row.
+with_unsplit_statuses <- function(pieces, y) {
+  if (anyNA(y)) {
+    unsplit <- which(is.na(rowSums(y[pieces$.row, -ncol(y), drop = FALSE])))
+    status <- y[pieces$.row[unsplit], ncol(y)]
+    found <- pieces[[4]] # after the row, the start and the end
+    pieces[[4]][unsplit] <- if (is.factor(found)) levels(found)[status + 1] else status
+  }
   pieces
 }
 
