@@ -73,7 +73,7 @@ def surv_split(
     """
     source = as_pandas(data)
     _refuse_overwriting(source, [episode, id])
-    specification = specify(formula, source, "data", subset=subset)
+    specification = specify(formula, source, "reshaping", subset=subset)
     options = {
         "cut": checked_times(cut), "episode": episode and ".episode", "start": start, "end": end,
         "event": event, "zero": zero,
@@ -129,7 +129,7 @@ def finegray(
     >>> rows = pb.finegray("Surv(ptime, event) ~ sex", mgus[:200], etype="pcm", id="id")
     >>> fit = pb.coxph("Surv(fgstart, fgstop, fgstatus) ~ sex", rows, weights="fgwt", id="id")
     """
-    specification = specify(formula, data, "data", subset=subset, weights=weights, id=id)
+    specification = specify(formula, data, "reshaping", subset=subset, weights=weights, id=id)
     source = specification.snapshot
     _refuse_overwriting(source, [prefix + end for end in ("start", "stop", "status", "wt")])
     options = r_options({"etype": etype, "prefix": prefix, "count": count})

@@ -20,7 +20,9 @@ from pybridge.results.immutable import detached
 from pybridge.results.labels import labels_of_terms
 
 Formula = str | Sequence[str]
-Purpose = Literal["hazard", "log_time", "real_line", "curves", "groups", "numeric", "cases", "data"]
+Purpose = Literal[
+    "hazard", "log_time", "real_line", "curves", "groups", "numeric", "cases", "data", "reshaping"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,26 +74,27 @@ def specify(
     sources = _function_sources(functions)
     texts = _written_out(tuple(map(str, formulas)), data, named.values(), sources)
     file_notes: tuple[str, ...] = ()
+    is_reshaping = purpose == "reshaping"
     if isinstance(data, pd.DataFrame) and data.attrs:
         used = [*named.values(), *also]
-        data, file_notes = files.for_model(
-            data, texts, subset, used, is_reshaping=purpose == "data"
-        )
+        data, file_notes = files.for_model(data, texts, subset, used, is_reshaping=is_reshaping)
     conditions = () if subset is None else (subset,)
     required, optional = names_in(texts, conditions)
     if sources:  # a function may be an argument, as in sapply(x, f)
         optional += tuple(name for name in required if name in sources)
         required = tuple(name for name in required if name not in sources)
     # Reshaping only copies the columns behind a dot, so the model that follows will check them.
-    carried = set(required).difference(*names_in(formulas, conditions)) if purpose == "data" else ()
+    carried = set(required).difference(*names_in(formulas, conditions)) if is_reshaping else ()
     snapshot = take_columns(data, [*required, *named.values(), *also], optional, carried)
     snapshot.index = detached(snapshot.index)
     limits = r_limits()
-    # R does not read the carried values, and could not take numbers with a stray word among them.
-    as_text = {name: "string" for name in carried if name != "." and snapshot[name].dtype == object}
-    sent = snapshot.astype(as_text) if as_text else snapshot
+    sent, read = snapshot, texts
+    if carried:
+        sent = snapshot.drop(columns=list(carried))
+        read = _written_out(formulas, data, {*named.values(), *carried}, sources)
     roles = Call("list", **named)
-    recipe = Call("prepare_model", texts, sent, roles, subset, purpose, limits, sources or None)
+    rules = "data" if is_reshaping else purpose
+    recipe = Call("prepare_model", read, sent, roles, subset, rules, limits, sources or None)
     # A fit that scores new rows brings its own terms, as `also`.
     is_separated = purpose == "numeric" and any(name.upper() in ENDPOINT_COLUMNS for name in also)
     if not is_separated and (endpoints := endpoints_in(data, named.get("id"))):

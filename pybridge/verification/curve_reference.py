@@ -1,8 +1,9 @@
 """R's side of curves and log-rank tests."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from pybridge.bridge import call
 from pybridge.models import Curves, LogRankTest
@@ -39,7 +40,9 @@ class CurveReference:
             return self._quantiles(claim, MEDIANS[claim.quantity], 0.5, changes)
         options = how(changes, "hazard_error", "zero_limits")
         numbers = {label: number for number, label in enumerate(self.labels)}
-        items = items_of(claim.values.rename(numbers, level=0).index)
+        steps = cast(pd.MultiIndex, index)
+        keys = [numbers.get(name, name) for name in steps.levels[0]]
+        items = items_of(steps.set_levels(keys, level=0, verify_integrity=False))
         part = PARTS[claim.quantity]
         return np.asarray(call("verify$verified_curve", self._run(changes), part, items, options))
 

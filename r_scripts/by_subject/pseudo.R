@@ -29,7 +29,8 @@ pseudo_values <- function(curves, times, type) {
   influence <- if (has_paths && type != "cumhaz") {
     path_influence(curves, curve, subject, times, type)
   } else {
-    rowsum(row_influence(curves, curve, times, type) * weights_of(model), subject)
+    by_row <- row_influence(curves, curve, times, type) * weights_of(model)
+    if (all(is_first)) by_row else rowsum(by_row, subject)
   }
   curve <- curve[is_first]
   estimates <- estimates_by_curve(curves, times, type)[curve, , drop = FALSE]
@@ -56,6 +57,11 @@ check_pseudo_request <- function(curves, type) {
   refuse_if_unmended("multi_state_residuals", length(curves$fit$states) > 0)
 }
 
+quick_residuals <- with_stand_ins(
+  survival:::residuals.survfit, strata = quick_strata,
+  rsurvpart1 = with_stand_ins(survival:::rsurvpart1, findInterval = find_in_order)
+)
+
 # residuals() gets the rows as they were prepared, and never evaluates the formula again.
 row_influence <- function(curves, curve, times, type) {
   model <- curves$model
@@ -64,12 +70,12 @@ row_influence <- function(curves, curve, times, type) {
   cause <- paste("The pseudo-values would be", count_text(cells), "numbers")
   check_limit(cells, model$limits, "max_cells", cause, "Ask for fewer times.")
   rows <- list(y = if (curves$timefix) with_ties_mended(model$y) else model$y, curve = curve)
-  fit$model <- stats::model.frame(y ~ factor(curve), rows)
+  fit$model <- stats::model.frame(y ~ factor_of_distinct(curve), rows, na.action = NULL)
   for (role in c("(weights)", "(id)", "(istate)")) {
     fit$model[[role]] <- kept(model, model$frame[[role]])
   }
   fit$na.action <- fit$call$ctype <- NULL
-  found <- stats::residuals(fit, times = times, type = type, collapse = FALSE, weighted = FALSE)
+  found <- quick_residuals(fit, times = times, type = type, collapse = FALSE, weighted = FALSE)
   states <- length(found) / length(curve) / length(times)
   by_state <- array(found, c(length(curve), states, length(times)))
   matrix(aperm(by_state, c(1, 3, 2)), length(curve))

@@ -17,7 +17,7 @@ match_distinct <- function(x, table, ...) {
 
 repeats_last <- function(x) c(FALSE, x[-1] == x[-length(x)])[seq_along(x)]
 
-quick_person_years <- with_stand_ins(
+quick_pyears <- with_stand_ins(
   survival::pyears, model.extract = bare_column, as.Date = as_dates, match = match_distinct,
   as.factor = function(x) if (is.double(x)) factor_of_distinct(x) else as.factor(x)
 )

@@ -23,7 +23,7 @@ person_years <- function(model, options, given_table, rate_map) {
   }
   frame <- if (all(model$keep)) model$frame else frame_rows(model$frame, which(model$keep))
   has_groups <- length(right_variables(model)) > 0 # without them, pyears() fails to make a frame
-  call <- as.call(c(quote(quick_person_years), quote(ready), options, data.frame = has_groups))
+  call <- as.call(c(quote(quick_pyears), quote(ready), options, data.frame = has_groups))
   found <- eval(call, list(ready = list(terms = attr(frame, "terms"), model = frame)))
   totals <- intersect(c("pyears", "n", "expected", "event"), names(found))
   if (!has_groups) found$data <- as.data.frame(unclass(found)[totals])

@@ -38,3 +38,21 @@ def test_each_rows_expected_survival_needs_no_table_of_rows_by_times(lung):
         found = pb.survexp("time ~ 1", late, ratetable=fit, method="individual.h")
     assert np.isnan(found[0])
     assert found[1:].to_numpy() == pytest.approx(fit.predict(type="expected")[1:].to_numpy())
+
+
+@pytest.mark.parametrize("outcome", ["time, died", "entry, time, died", "time, cause"])
+def test_a_row_without_a_time_keeps_its_status_when_follow_up_is_split(lung, outcome):
+    data = lung.assign(time=lung.time.mask(lung.index % 3 == 0), died=lung.status - 1, entry=1)
+    data["cause"] = pd.Categorical.from_codes((data.died * data.sex).astype(int), ["censor", *"ab"])
+    status, kept = outcome.split(", ")[-1], data[data.time.isna() & (data.age > 50)]
+    for cut in range(100, 600, 100):  # survival's answer depends on what its memory last held
+        pieces = pb.surv_split(f"Surv({outcome}) ~ .", data, cut=[50, cut], subset="age > 50")
+        assert pieces[status][kept.index].tolist() == kept[status].tolist()
+
+
+def test_splitting_keeps_the_columns_of_a_dot_less_those_taken_out(lung):
+    data = lung[["time", "status", "age", "sex", "inst"]].assign(note=[1, "a"] * 114)
+    pieces = pb.surv_split("Surv(time, status) ~ . - inst", data, cut=200, subset="age > 70")
+    assert set(pieces) == {"time", "status", "age", "sex", "note", "tstart"}
+    assert pieces[["sex", "note"]].equals(data.loc[pieces.index, ["sex", "note"]])
+    assert (pieces.time - pieces.tstart).sum() == data.time[data.age > 70].sum()

@@ -10,7 +10,6 @@ run_model <- function(model, name, options = list(), lean = NULL) {
     survfit = list(survfit.formula = quick_survfit),
     survcheck = list(survcheck = quick_survcheck),
     survSplit = list(survSplit = quick_split),
-    pyears = list(pyears = quick_pyears),
     list()
   )
   # The result keeps its scope, and takes it into RDS files.

@@ -104,8 +104,6 @@ quick_split <- with_stand_ins(
   `[.data.frame` = function(frame, rows, columns, drop) frame_rows(frame[columns], rows)
 )
 
-quick_pyears <- with_stand_ins(survival::pyears, model.extract = bare_column)
-
 quick_kaplan_meier <- with_stand_ins(
   survival::survfitKM, order = order_quickly, factor = factor_of_distinct,
   survfit_confint = with_stand_ins(survival:::survfit_confint, ifelse = choose_quickly),
