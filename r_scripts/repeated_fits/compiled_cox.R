@@ -22,12 +22,17 @@ sorted_fitter <- function(design) {
 }
 
 with_every_column <- function(design) {
-  count <- nrow(design$y)
-  design$offset <- if (is.null(design$offset)) numeric(count) else as.double(design$offset)
-  design$weights <- if (is.null(design$weights)) rep.int(1, count) else as.double(design$weights)
-  design$strata <- if (is.null(design$strata)) integer(count) else as.integer(design$strata)
-  design$is_efron <- as.integer(design$ties == "efron")
-  design
+  count <- dim(design$y)[1]
+  offset <- design[["offset"]]
+  weights <- design[["weights"]]
+  strata <- design[["strata"]]
+  list(
+    offset = if (is.null(offset)) numeric(count) else as.double(offset),
+    weights = if (is.null(weights)) rep.int(1, count) else as.double(weights),
+    strata = if (is.null(strata)) integer(count) else as.integer(strata), y = design$y,
+    is_efron = as.integer(design$ties == "efron"), control = design$control,
+    clusters = design[["clusters"]]
+  )
 }
 
 # As coxph.fit().
@@ -36,7 +41,8 @@ right_censored_newton <- function(design) {
   control <- design$control
   time <- design$y[, 1]
   status <- as.integer(design$y[, 2])
-  ends <- as.integer(design$strata != c(design$strata[-1], 0L))
+  ends <- design$strata
+  if (ends[1] > 0) ends <- as.integer(ends != c(ends[-1], 0L))
   function(x, size) {
     .Call(
       routine, as.integer(control$iter.max), time, status, x, design$offset, design$weights, ends,
