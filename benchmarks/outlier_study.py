@@ -1,6 +1,6 @@
 """Error rates and power of the outlier test, on simulated data.
 
-    python benchmarks/outlier_study.py [--sets 1000] [--planted-sets 200] [--seed 2029] [DESIGN ...]
+    python benchmarks/outlier_study.py [--sets 1000] [--planted-sets 200] [--seed 2030] [DESIGN ...]
     python benchmarks/outlier_study.py --screens [DESIGN ...]
 
 print the tables of docs/outliers.md: for the test, and for the screening rules.
@@ -60,6 +60,8 @@ class Design:
     n: int = 300
     beta: float = 0.5
     covariates: str = "normal"
+    width: int = len(COVARIATES)
+    """The number of covariates."""
     shape: float = 1
     """Of the Weibull baseline, whose scale is 1."""
     errors: str | None = None
@@ -95,7 +97,9 @@ class Design:
     def formula(self) -> str:
         time = "entry, time" if self.delayed_entry or self.visits else "time"
         outcome = f"Surv({'log(time)' if self.errors == 't' else time}, status)"
-        return f"{outcome} ~ {' + '.join(COVARIATES)}" + " + strata(group)" * (self.strata > 1)
+        return f"{outcome} ~ {' + '.join(COVARIATES[: self.width])}" + " + strata(group)" * (
+            self.strata > 1
+        )
 
     @property
     def is_model_right(self) -> bool:
@@ -112,6 +116,7 @@ class Design:
 
 OTHER_MODELS = {
     "heavy ties": Design(grid=0.25),
+    "two arms, strong effect": Design(width=1, covariates="binary", beta=2),
     "weights": Design(weight_spread=0.5),
     "very unequal weights": Design(weight_spread=1.2),
     "case-cohort weights": Design(n=450, censoring_rate=0.8, subcohort=0.25),
@@ -164,7 +169,7 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
     earliest 5%.
     """
     n = design.n
-    x = COVARIATE_DRAWS[design.covariates](rng, (n, len(COVARIATES)))
+    x = COVARIATE_DRAWS[design.covariates](rng, (n, design.width))
     cluster = np.arange(n) // design.cluster_size
     x[:, 0] = x[cluster, 0]
     score = design.beta * x.sum(axis=1)
@@ -202,7 +207,7 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
     if design.grid:
         time = np.ceil(time / design.grid) * design.grid
     columns = {
-        **dict(zip(COVARIATES, x.T, strict=True)),
+        **dict(zip(COVARIATES, x.T, strict=False)),
         "entry": entry,
         "time": time,
         "status": (status | planted).astype(int),
@@ -250,7 +255,7 @@ def run_test(design: Design, rng: np.random.Generator) -> Scores:
         "true model": bonferroni(np.exp(-data["true_hazard"].to_numpy()[first]), event),
     }
     scores = scores_of(flags, data["planted"].to_numpy()[first])
-    slopes = slice(design.parametric, design.parametric + len(COVARIATES))
+    slopes = slice(design.parametric, design.parametric + design.width)
     truth = -design.beta if design.parametric else design.beta
     oracle = design.fit(data[~data["planted"]]) if design.planted else found.fit
     for name, fit in ("fit", found.fit), ("refit", found.refit), ("oracle", oracle):
@@ -311,7 +316,7 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=1000, help="for clean data")
     parser.add_argument("--planted-sets", type=int, default=200, help="and for the screens")
     parser.add_argument("--screens", action="store_true", help="measure EM and the residuals")
-    parser.add_argument("--seed", type=int, default=2029)
+    parser.add_argument("--seed", type=int, default=2030)
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
     if unknown := set(given.designs) - set(DESIGNS):

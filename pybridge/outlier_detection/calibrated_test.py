@@ -113,8 +113,10 @@ def outliers(
     if flagged.any():
         # A flag from `replicates` is cleared only if its computed p-value rises too.
         limit = np.where(adjusted <= alpha, np.maximum(found.adjusted, alpha), np.nan)
+        # Long survivors far from a flag are taken back, or no data would show effects that fade.
+        trusted = found.trusted | (found.late & (found.adjusted > 0.5))
         explain = "outliers$explain_flags"
-        explained_by[fit.rows.used] = call(explain, design, found.trusted, found.late, limit)
+        explained_by[fit.rows.used] = call(explain, design, trusted, found.late, limit)
     in_group = fit.rows.spread(found.in_group) == 1
     left_out = flagged | in_group
     refit = refit_without(fit, left_out) if left_out.any() else fit

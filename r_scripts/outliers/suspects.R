@@ -1,12 +1,51 @@
 # Which spells the robust fit rests on. It starts from too few, and takes back all but the suspects.
 
 robust_scores <- function(design) {
-  scores <- release_spells(design, overtrimmed_spells(design), logical(length(design$last)))
+  none <- logical(length(design$last))
+  scores <- release_spells(design, overtrimmed_spells(design), none)
+  # Gross outliers can carry an artefact with them, so the other suspects are also checked alone.
+  for (kept in list(!none, scores$late < 15)) {
+    if (is_trimming_artefact(design, scores, kept)) {
+      scores <- release_spells(design, kept & !design$remote, none)
+      break
+    }
+  }
   early <- hidden_early_deaths(design, scores)
   if (any(early$in_group)) {
     scores <- release_spells(design, scores$trusted & !early$spells, early$spells)
   }
   scores
+}
+
+# Without the last deaths of a high-risk arm, its effect is overstated, and they all look too late.
+# So four suspects or more need support from a Cox fit to all `kept` spells: the hazard must fall,
+# at a one-sided 1%, once a spell's cumulative hazard under the robust fit has passed 3.5.
+is_trimming_artefact <- function(design, scores, kept) {
+  if (is_parametric(design) || sum(kept & !scores$trusted & scores$late > scores$early) < 4) {
+    return(FALSE)
+  }
+  spells <- spell_design(design)
+  horizon <- unlist(Map(function(rows, baseline) {
+    entry <- entry_time(spells$y[rows, , drop = FALSE])
+    time_to_reach(baseline, entry, 3.5 / relative_risk(scores$lp[rows]))
+  }, spells$groups, scores$baselines))[kept]
+  spells <- design_subset(spells, kept)
+  entry <- pmax.int(entry_time(spells$y), min(spells$y) - 1)
+  exit <- exit_time(spells$y)
+  outlives <- horizon < exit
+  split <- design_subset(spells, c(seq_along(exit), which(outlives)))
+  split$y <- rbind(
+    cbind(entry, pmin.int(exit, horizon), has_event(spells$y) & !outlives),
+    cbind(horizon, exit, has_event(spells$y))[outlives, , drop = FALSE]
+  )
+  plain <- attempt_fit(spells, control = rough_control)
+  is_beyond <- seq_len(nrow(split$y)) > length(exit)
+  falling <- attempt_fit(with_columns(split, is_beyond), control = rough_control)
+  if (is.null(plain) || is.null(falling)) {
+    return(FALSE)
+  }
+  gain <- falling$loglik[2] - plain$loglik[2]
+  !isTRUE(utils::tail(falling$coefficients, 1) < 0 && 2 * gain > stats::qnorm(0.99)^2)
 }
 
 # Many early deaths hide one another, so they are sought against a fit that lacks the earliest

@@ -77,6 +77,14 @@ def test_trimming_the_last_deaths_does_not_snowball(beta):
     assert table["expected"].mean() == pytest.approx(1, abs=0.02)
 
 
+@pytest.mark.parametrize("planted", [0, 0.01])
+def test_the_last_deaths_of_a_high_risk_arm_are_no_group(planted):
+    design = Design(width=1, covariates="binary", beta=2.5, planted=planted)
+    sets = [simulate(design, np.random.default_rng(seed)) for seed in range(6)]
+    lost = [(~outliers(design.fit(d)).table["in_refit"] & ~d["planted"]).sum() for d in sets]
+    assert sum(lost) <= 6
+
+
 @pytest.mark.parametrize("name", ["standard", "four strata", "delayed entry"])
 def test_without_suspects_the_statistic_is_made_of_survivals_hazard_and_its_error(name):
     design = DESIGNS[name]
