@@ -1,12 +1,15 @@
-"""`effect` and `pool` beside the R code that they replace, in CPU milliseconds.
+"""`effect` and `pool` beside the R code that they replace, by the rule of run.py.
 
 Run as `python benchmarks/effect_speed.py`. It needs `pb.install(["mice", "rms"])`.
 """
 
+import tempfile
 from functools import partial
+from pathlib import Path
 
-import numpy as np
-from trial_statistics import cpu_seconds, seconds_in_r, trial, warm
+from rounds import fastest_rounds, r_function, r_process, saved_for_r
+from sides.measure import timed_round
+from trial_statistics import print_line, trial
 
 import pybridge as pb
 
@@ -44,27 +47,29 @@ CASES = {
 }
 
 
-def pooling_alone(data, runs):
-    ours = cpu_seconds(partial(lambda made: pb.pool(made).tidy(), fits(data)), runs)
-    fitting, pooling = MICE.strip().split("\n")
-    timer = f"function(d) {{ {fitting}; sum(system.time(for (i in 1:{runs}) {pooling})[1:2]) }}"
-    return ours, float(np.ravel(pb.r(timer, data))[0]) / runs
+def pooling_alone(data):
+    """Our work, and R's, on fits that are already made."""
+    made, (fitting, pooling) = fits(data), MICE.strip().split("\n")
+    once = r_function(f"if (is.null(fits)) fits <<- local({{ {fitting} }}); {pooling}")
+    return lambda: pb.pool(made).tidy(), f"local({{ fits <- NULL; {once} }})"
 
 
-def main():
+def main(r, folder):
+    def show(name, data, work, function):
+        sides = partial(timed_round, work), partial(r.ask, function, saved_for_r(data, folder))
+        for run_round in sides:
+            run_round(0)  # to load packages
+        found = fastest_rounds(dict(enumerate(sides))).values()
+        print_line(name, f"{len(data):,}", *(f"{1000 * each['seconds']:.0f}" for each in found))
+
     print("| Work | In R | Rows | pybridge, ms | R, ms |\n|---|---|---|---|---|")
     for name, (work, code) in CASES.items():
-        warm(work)
-        for size, runs in (1000, 10), (10_000, 3):
-            data = trial(size)
-            ours, theirs = cpu_seconds(partial(work, data), runs), seconds_in_r(code, data, runs)
-            print(f"| {name} | {size:,} | {1000 * ours:.0f} | {1000 * theirs:.0f} |", flush=True)
-    for size in 1000, 10_000:
-        ours, theirs = pooling_alone(trial(size), 10)
-        print(
-            f"| `pool` alone | `mice::pool` | {size:,} | {1000 * ours:.0f} | {1000 * theirs:.0f} |"
-        )
+        for data in trial(1000), trial(10_000):
+            show(name, data, partial(work, data), r_function(code))
+    for data in trial(1000), trial(10_000):
+        show("`pool` alone | `mice::pool`", data, *pooling_alone(data))
 
 
 if __name__ == "__main__":
-    main()
+    with r_process() as process, tempfile.TemporaryDirectory() as scratch:
+        main(process, Path(scratch))

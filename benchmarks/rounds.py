@@ -30,6 +30,11 @@ def r_process():
     return Process([find_runtime().rscript, "sides/in_r.R"], find_runtime().environment())
 
 
+def r_function(code):
+    """Code that reads the data as `d`, as a function on one line, with no answer to compare."""
+    return "function(d) { " + "; ".join(code.strip().splitlines()) + "; 0 }"
+
+
 def saved_for_r(data, folder):
     file = folder / f"{len(data)}.rds"
     pb.r(

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from commands import pybridge_seconds
-from rounds import fastest_rounds, r_process, saved_for_r
+from rounds import fastest_rounds, r_function, r_process, saved_for_r
 from run import print_header, print_row
 from sides.measure import timed_round
 from wide_cases import CASES, COMMANDS, USUAL, awkward
@@ -50,16 +50,18 @@ class Timing(NamedTuple):
 
 
 def time_case(name, case, r, files):
+    def work(data):
+        case.work(data)  # a result that was kept would make each round touch fresh memory
+
     ours, in_r = [], []
-    case.work(awkward(min(case.rows, WARM_UP_ROWS)))  # to import what it needs
+    work(awkward(min(case.rows, WARM_UP_ROWS)))  # to import what it needs
     for rows in case.rows, 10 * case.rows:
-        sides = {"pybridge": partial(timed_round, partial(case.work, awkward(rows)))}
+        sides = {"pybridge": partial(timed_round, partial(work, awkward(rows)))}
         if case.in_r:
-            code = " ".join(case.in_r.split())
-            sides["R"] = partial(r.ask, f"function(d) {{ {code}; 0 }}", files(rows))
+            sides["R"] = partial(r.ask, r_function(case.in_r), files(rows))
         try:
             with pb.settings(timeout=TIMEOUT):
-                found = fastest_rounds(sides, enough=0.1, too_long=0.25)
+                found = fastest_rounds(sides, enough=0.1, too_long=0.4)
         except pb.CallTimeoutError:
             found = {"pybridge": {"seconds": float("inf")}}
         ours.append(found["pybridge"]["seconds"])
