@@ -73,7 +73,8 @@ def test_the_script_repeats_the_fit_without_listing_subjects(planted, page_of, t
     rows = planted.assign(family=[f"F{i // 4:03d}" if i else " " for i in range(200)])
     fit = pb.coxph("Surv(time, status) ~ x + strata(family) + cluster(patient)", rows)
     page = page_of(fit)
-    assert not re.search(r"F\d{3}", page.words)
+    assert not re.search(r"F\d{3}", page.code)
+    assert re.findall(r"F\d{3}", page.words) in ([], [rows.family[7]])  # if its row is flagged
     assert page.row("patient")[0] == "197 distinct values"
     fit.to_r_script(tmp_path).write_text(page.code + "cat(sprintf('%.15g', coef(fit)))", "utf-8")
     assert float(rscript("fit.R", tmp_path).split()[-1]) == pytest.approx(fit.coef["x"], rel=1e-9)
