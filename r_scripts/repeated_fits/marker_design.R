@@ -48,6 +48,12 @@ fit_marker_design <- function(prepared, values, label) {
   if (!is_well_conditioned(fit$var) || any(fit$var[places, places] * coded$span^2 > 1e6)) {
     return(NULL)
   }
+  if (design$is_robust || ncol(design$y) == 3) {
+    offset <- if (is.null(design$offset)) 0 else design$offset
+    if (has_extreme_risks(design$x %*% fit$coefficients + offset)) {
+      return(NULL)
+    }
+  }
   variance <- if (design$is_robust) robust_variance(fit, design) else fit$var
   list(
     terms = coded$terms, estimates = fit$coefficients[places],

@@ -18,7 +18,7 @@ cox_recalibration <- function(x, rows) {
     steps <- baseline_steps(y, rows$weight, risk, TRUE, x)
     of_hazard <- rows$weight * steps$influence(matrix(1, length(steps$time)))()
     whole <- list(x = x, y = y, weights = rows$weight, residuals = 0 * risk, terms = terms(y ~ x))
-    of_slopes <- cbind(stats::residuals(structure(c(fit, whole), class = "coxph"), "dfbeta"))
+    of_slopes <- cbind(exact_residuals(structure(c(fit, whole), class = "coxph"), "dfbeta"))
     unname(cbind((of_hazard - of_slopes %*% colSums(steps$xbar)) / cumhaz, of_slopes))
   }
   list(

@@ -5,7 +5,9 @@ r_script <- function(model, name, options, versions) {
   route <- switch(name,
     survfit = curves_route(model, options),
     survreg = suppressWarnings(fit_survreg(model, options))$route,
-    coxph = if (has_penalty(model) || may_lose_aliased_terms(model)) {
+    # Some repairs are known only once the model is fitted.
+    coxph = if (has_penalty(model) || may_lose_digits(model, options$ties) ||
+                  may_lose_aliased_terms(model)) {
       suppressWarnings(fit_coxph(model, options))$route
     } else {
       cox_route(model, options)

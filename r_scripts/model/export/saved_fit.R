@@ -62,6 +62,11 @@ saved_fit <- function(restored, model) {
     fit$model <- own_frame(fit, model)
   }
   fit <- repaired(fit, route$repairs)
+  if (name == "coxph" && restored$has_data) {
+    mended <- with_extreme_risks_mended(fit, route)
+    fit <- mended$fit
+    route <- mended$route
+  }
   if (name == "coxph" && needs_aliasing_check(fit, model)) fit <- with_aliased_terms_absorbed(fit)
   if (name == "survreg") warn_unless_at_maximum(fit, model)
   structure(fit, notes = route$notes)

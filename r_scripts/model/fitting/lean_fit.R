@@ -51,7 +51,9 @@ lean_coxph <- function(model, options) {
   fit <- if (has_terms) {
     unless_unconverged(fit_cox_design(design, ties, control = control, nocenter = c(-1, 0, 1)))
   }
-  if (is_well_conditioned(fit$var)) fit
+  is_sound <- is_well_conditioned(fit$var) &&
+    !(has_entry_times(model) && has_extreme_risks(fit$linear.predictors))
+  if (is_sound) fit
 }
 
 # TRUE if an offset overflows, which coxph() refuses.

@@ -148,14 +148,14 @@ with_robust_variance <- function(fit) {
 
 # With a list of formulas, coxph() drops incomplete rows but not their clusters. It has none to
 # drop if the subset has left them out.
-with_clusters_kept <- function(fit, data) {
+with_clusters_kept <- function(fit, data, fitter = coxph) {
   if (is.null(fit$na.action)) {
     return(fit)
   }
   call <- fit$call
   call$subset <- rownames(data) %in% rownames(model.frame(fit))
   parts <- intersect(c("var", "rscore", "wald.test", "concordance", "n", "n.id"), names(fit))
-  fit[parts] <- suppressWarnings(eval(call, environment(fit$terms)))[parts]
+  fit[parts] <- suppressWarnings(eval(call, list(coxph = fitter), environment(fit$terms)))[parts]
   structure(fit, deferred = NULL)
 }
 

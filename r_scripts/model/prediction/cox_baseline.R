@@ -13,6 +13,7 @@ stratum_positions <- function(rows) {
 # The steps of one stratum's baseline hazard, one for each event, in order of `time`. They add up to
 # those of survival's coxsurv.fit(), which is too slow to call for each of hundreds of strata.
 # `at_risk` has the weighted sum of the risks at each event, and then their sums times `x`.
+# `integral(f)` sums values for each step against each row's martingale.
 #
 # Given `x`, there are also the steps of the hazard's variance, `varhaz`; those of the hazard times
 # the mean covariates at risk, `xbar`; and the rows' `influence` (see step_influence()).
@@ -27,7 +28,8 @@ baseline_steps <- function(y, weights, risk, is_efron, x = NULL) {
     totals_of_first(values[rev(sorted), , drop = FALSE], later)
   }
   at_risk <- sums_from(ends, sorted)
-  if (ncol(y) == 3) at_risk <- at_risk - sums_from(y[, 1], order(y[, 1]))
+  yet_to_enter <- if (ncol(y) == 3) sums_from(y[, 1], order(y[, 1])) else matrix(0)
+  if (ncol(y) == 3) at_risk <- at_risk - yet_to_enter
   # Under Efron's method, tied events leave the risk set in equal shares.
   first <- if (is_efron) findInterval(time, time, left.open = TRUE) + 1L else seq_along(time)
   size <- tabulate(first)[first]
@@ -45,8 +47,16 @@ baseline_steps <- function(y, weights, risk, is_efron, x = NULL) {
   total <- at_risk[, 1]
   steps <- list(
     time = time, hazard = over_ties(weights[events]) / size / total, end = max(ends, -Inf),
-    events = events, at_risk = at_risk
+    events = events, at_risk = at_risk, yet_to_enter = yet_to_enter[, 1]
   )
+  steps$integral <- function(f) {
+    f <- as.matrix(f)
+    until <- function(j) totals_of_first(f * steps$hazard, findInterval(y[, j], time))
+    found <- -risk * if (ncol(y) == 3) until(2) - until(1) else until(1)
+    own <- over_ties(f) / size + risk[events] * over_ties(gone * steps$hazard * f)
+    found[events, ] <- found[events, ] + own
+    found
+  }
   if (!is.null(x)) {
     steps$varhaz <- steps$hazard / total
     steps$xbar <- steps$varhaz * at_risk[, -1, drop = FALSE]

@@ -180,7 +180,7 @@ cox_dfbeta <- function(fit, hazards) {
       coefficients = cause$beta, method = fit$method,
       terms = stats::terms(y ~ x + strata(stratum), specials = "strata")
     ))
-    found <- as.matrix(stats::residuals(alone, "score"))
+    found <- as.matrix(exact_residuals(alone, "score"))
     for (j in seq_along(cause$index)) {
       scores[i, cause$index[j]] <- scores[i, cause$index[j]] + found[, j]
     }

@@ -37,7 +37,7 @@ residuals_of <- function(fit, type, options, model = NULL) {
 
 survivals_residuals <- function(fit, type, options) {
   if (!inherits(fit, "coxphms")) fit <- without_row_labels(fit)
-  do.call(stats::residuals, c(list(quote(fit), type = type), options))
+  do.call(exact_residuals, c(list(quote(fit), type = type), options))
 }
 
 cox_residuals <- function(fit, type, options, model) {

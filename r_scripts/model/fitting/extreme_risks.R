@@ -1,0 +1,108 @@
+# Cox fits whose risk scores differ by many powers of ten, as with a skewed or mistyped covariate.
+#
+# survival sums the hazard from the last time backwards, and takes differences of those sums. The
+# last steps then swamp the first: score residuals, robust variances and the martingale residuals of
+# (start, stop] data lose every digit. The same sums taken forwards do not.
+
+has_extreme_risks <- function(predictors) isTRUE(max(predictors) - min(predictors) > 18)
+
+# Exact ties have other routines, and tt() makes a stratum of each risk set.
+may_lose_digits <- function(model, ties) !identical(ties, "exact") && !has_special(model, "tt")
+
+# The stand-ins hold for the pinned version's routines. Elsewhere a small loss of digits stands.
+needs_forward_sums <- function(fit) {
+  if (!inherits(fit, "coxph") || !has_extreme_risks(fit$linear.predictors)) {
+    return(FALSE)
+  }
+  if (!is_pinned_survival() && diff(range(fit$linear.predictors)) > 25) refuse_extreme_risks()
+  is_pinned_survival()
+}
+
+refuse_extreme_risks <- function() {
+  fit_error(
+    "The risk scores differ by so many powers of ten that survival's sums lose their digits. ",
+    "Correct any mistyped covariate, or take the logarithm of a skewed one."
+  )
+}
+
+# residuals(), of any fit.
+exact_residuals <- function(fit, ...) {
+  if (!needs_forward_sums(fit)) {
+    return(stats::residuals(fit, ...))
+  }
+  method <- utils::getS3method("residuals", if (inherits(fit, "coxphms")) "coxphms" else "coxph")
+  summing_forwards(method)(fit, ...)
+}
+
+# The `fit` and its `route`, with the repair if it changes anything.
+with_extreme_risks_mended <- function(fit, route) {
+  is_affected <- (!is.null(fit$naive.var) || has_entry_times(route$model)) &&
+    may_lose_digits(route$model, fit$method)
+  if (!is_affected || !needs_forward_sums(fit)) {
+    return(list(fit = fit, route = route))
+  }
+  repairs <- c(
+    quote(with_sums_forwards(fit)),
+    if (any(vapply(route$repairs, is_call_to, NA, "with_clusters_kept"))) {
+      quote(with_clusters_kept(fit, data, summing_forwards(coxph)))
+    }
+  )
+  mended <- tryCatch(
+    repaired(fit, repairs, route$model$data), lost_digits = function(lost) refuse_extreme_risks()
+  )
+  is_same <- function(part) isTRUE(all.equal(mended[[part]], fit[[part]], tolerance = 1e-9))
+  if (is_same("var") && is_same("residuals")) {
+    return(list(fit = fit, route = route))
+  }
+  list(fit = mended, route = with_repair(
+    route, repairs, "The risk scores differ by many powers of ten, so the residuals and any ",
+    "robust variance are summed in order of time. survival's sums lose their digits."
+  ))
+}
+
+# The rest of this file is copied into the exported script.
+
+with_sums_forwards <- function(fit) {
+  fitter <- list(coxph = summing_forwards(coxph))
+  refit <- suppressWarnings(eval(fit$call, fitter, environment(fit$terms)))
+  if (ncol(refit$y) == 3) fit$residuals <- refit$residuals
+  if (!is.null(fit$naive.var)) fit[c("var", "wald.test")] <- refit[c("var", "wald.test")]
+  fit
+}
+
+# One of survival's functions, with forward_sums() in place of its compiled routines for residuals.
+summing_forwards <- function(fun) {
+  scope <- new.env(parent = asNamespace("survival"))
+  scope$.Call <- function(routine, ...) {
+    switch(routine$name,
+      Ccoxscore2 = , Cagscore3 = forward_sums(..1, ..3, ..4, ..5, ..6 == 1, ..2),
+      Cagmart3 = c(forward_sums(..2, ..5, ..3, ..4, ..8 == 1)),
+      .Call(routine, ...)
+    )
+  }
+  # Compiled code would not look for the stand-in.
+  in_scope <- function(fun) as.function(c(formals(fun), body(fun)), scope)
+  for (name in c("residuals.coxph", "agreg.fit", "coxpenal.fit")) {
+    scope[[name]] <- in_scope(get(name, scope))
+  }
+  in_scope(fun)
+}
+
+# The martingale residuals or, given `x`, the score residuals.
+forward_sums <- function(y, strata, risk, weights, is_efron, x = NULL) {
+  y <- unclass(y)
+  found <- matrix(0, nrow(y), max(1, NCOL(x)))
+  if (!is.null(x)) x <- scale(x, scale = FALSE)
+  for (i in split(seq_len(nrow(y)), strata)) {
+    rows <- y[i, , drop = FALSE]
+    steps <- baseline_steps(rows, weights[i], risk[i], is_efron, x[i, , drop = FALSE])
+    # The rows that are yet to enter are added to a risk set and taken out again, in the fit too.
+    if (!all(steps$at_risk[, 1] > 1e-11 * steps$yet_to_enter)) {
+      stop(errorCondition("The risk sets have lost their digits.", class = "lost_digits"))
+    }
+    martingale <- c(steps$integral(1 + 0 * steps$hazard))
+    means <- steps$at_risk[, -1, drop = FALSE] / steps$at_risk[, 1]
+    found[i, ] <- if (is.null(x)) martingale else x[i, ] * martingale - steps$integral(means)
+  }
+  found
+}
