@@ -63,7 +63,7 @@ expected_from_fit <- function(model, options, fit, fitted, rate_map) {
   newdata <- model$raw[0]
   for (name in names(rate_map)) {
     expression <- parse_one(rate_map[[name]], "expression")
-    values <- evaluate_in(expression, with_functions_of(model$raw, model$data))
+    values <- evaluated_strictly(evaluate_in(expression, with_functions_of(model$raw, model$data)))
     newdata[[name]] <- for_each_row(values, expression, model)
   }
   ends <- fit$y[, ncol(fit$y) - 1]

@@ -88,7 +88,7 @@ for_each_row <- function(values, expression, model) {
 
 # A rate table counts age in days and calendar time in dates, and takes any number for one of those.
 rate_dimension <- function(name, type, expression, model) {
-  values <- evaluate_in(expression, with_functions_of(model$raw, model$data))
+  values <- evaluated_strictly(evaluate_in(expression, with_functions_of(model$raw, model$data)))
   values <- for_each_row(values, expression, model)
   if (type >= 3 && !inherits(values, c("Date", "POSIXt"))) {
     data_error(

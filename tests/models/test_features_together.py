@@ -309,3 +309,18 @@ def test_a_fit_from_r_whose_subset_leaves_out_a_text_level_is_read(lung, tmp_pat
     """
     expected = run_r({"test": code}, frames={"d": rows})["test"]
     assert_same(pb.cox_zph(pb.read_rds(path, rows)).table, expected)
+
+
+@pytest.mark.parametrize(
+    ("formula", "subset"),
+    [
+        (Y + "age", "entry > as.Date('2002-01-01')"),
+        (Y + "I(entry > as.Date('2002-01-01'))", None),
+    ],
+)
+def test_a_timestamp_cannot_meet_a_date(lung, formula, subset):
+    rows = lung.assign(entry=pd.Timestamp("2000-01-01") + pd.to_timedelta(lung.index * 7, "D"))
+    with pytest.raises(pb.DataError, match="days with seconds"):
+        pb.coxph(formula, rows, subset=subset)
+    fit = pb.coxph(Y + "age", rows, subset="as.Date(entry) > as.Date('2002-01-01')")
+    assert fit.n == (rows.entry > "2002-01-01").sum()

@@ -57,6 +57,12 @@ evaluated_strictly <- function(value) {
   seed <- globalenv()$.Random.seed
   withCallingHandlers(value, warning = function(condition) {
     muffle_surv_warning(condition)
+    if (grepl("^Incompatible methods.*(Date|POSIXt)", conditionMessage(condition))) {
+      data_error(
+        "A date and a timestamp meet in the formula or subset, where R would mix days with ",
+        "seconds. Make both dates, as in as.Date(entry) > as.Date(\"2020-01-01\")."
+      )
+    }
     if (is_call_to(conditionCall(condition), c("Ops.factor", "Ops.ordered"))) {
       data_error(
         formula_text(conditionCall(condition)[[2]]), " is used as a number or compared by size, ",
