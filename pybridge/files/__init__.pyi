@@ -3,6 +3,7 @@ from .destination import check_destination as check_destination
 from .destination import check_folder as check_folder
 from .destination import check_suffix as check_suffix
 from .doubts import refuse_doubts as refuse_doubts
+from .misread_text import refuse_misread_words as refuse_misread_words
 from .model_input import for_model as for_model
 from .reading import read_table as read_table
 from .status_codes import with_status_codes as with_status_codes

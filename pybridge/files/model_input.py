@@ -8,7 +8,7 @@ from pybridge.errors import DataError
 
 from .column_uses import ColumnUses, column_uses
 from .doubts import refuse_doubts
-from .findings import DETECTED_ENCODING, DOUBTS, NOTES, TIME_FORMATS, VALUE_CODES
+from .findings import DOUBTS, NOTES, TIME_FORMATS, VALUE_CODES
 from .misread_text import refuse_misread_words
 from .status_codes import restore_status_codes
 
@@ -27,9 +27,7 @@ def for_model(
     carries the terms along, so the doubts about them are left for the model that follows.
     """
     attrs = data.attrs
-    if DETECTED_ENCODING in attrs:
-        typed = filter(None, [*formulas, subset, *also])
-        refuse_misread_words(typed, data, attrs[DETECTED_ENCODING])
+    refuse_misread_words([*formulas, subset, *also], data)
     if attrs.keys() & {DOUBTS, TIME_FORMATS, VALUE_CODES}:
         uses = column_uses(formulas, subset)
         if DOUBTS in attrs and not is_reshaping:

@@ -21,7 +21,7 @@ from pybridge.errors import (
 from .columns import type_columns
 from .delimited import read_delimited
 from .doubts import mark_cells
-from .findings import DOUBTS, Findings
+from .findings import DETECTED_ENCODING, DOUBTS, Findings
 from .labelled import read_labelled
 from .misread_text import refuse_misread_words
 from .options import MAX_BYTES, MissingCodes, ReadOptions
@@ -194,9 +194,9 @@ def _read(options: ReadOptions, findings: Findings) -> pd.DataFrame:
         with unpacked(file, options) as path:
             frame = kind.read(path, options, findings)
         if findings.detected_encoding:
-            codes = (code for name in frame.columns for code in options.missing_in(name))
-            typed = [*dict.fromkeys(codes), *options.named_columns()]
-            refuse_misread_words(typed, frame, findings.detected_encoding)
+            frame.attrs[DETECTED_ENCODING] = findings.detected_encoding
+            codes = {code for name in frame.columns for code in options.missing_in(name)}
+            refuse_misread_words([*codes, *options.named_columns()], frame)
         for name in options.named_columns():
             check_choice("column", name, frame.columns)
         saved, frame.attrs = frame.attrs, {}  # a Parquet file keeps those of the frame it came from

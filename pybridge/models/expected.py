@@ -9,6 +9,7 @@ import pandas as pd
 from pybridge import errors
 from pybridge.bridge import Call, column_names, evaluate
 from pybridge.errors import OptionError, check_choice, strict_arguments
+from pybridge.files import refuse_misread_words
 from pybridge.models.cox import CoxFit
 from pybridge.models.fit import checked_times
 from pybridge.models.per_row import PerRow
@@ -93,6 +94,7 @@ def survexp(
     else:
         table, dimensions = table_and_dimensions(ratetable, rmap)
         function, source = "follow_up$expected_from_table", (table,)
+    refuse_misread_words(dimensions.values(), data)
     also, _ = names_in((), tuple(dimensions.values()))
     if not has_follow_up:  # a model needs an outcome with a value for each row
         formula = f"numeric(length({backquoted([*also, *column_names(data)][0])})) {formula}"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pybridge.bridge import Call, evaluate, versions
 from pybridge.errors import OptionError, check_choice, strict_arguments
+from pybridge.files import refuse_misread_words
 from pybridge.models.estimates import Floats
 from pybridge.models.per_row import with_row_labels
 from pybridge.models.rate_tables import RATE_TABLES, table_and_dimensions
@@ -192,6 +193,7 @@ def pyears(
     if ratetable is not None:
         check_choice("expect", expect or "event", ["event", "pyears"])
         ratetable, dimensions = table_and_dimensions(ratetable, rmap)
+    refuse_misread_words(dimensions.values(), data)
     mapped, _ = names_in((), tuple(dimensions.values()))
     specification = specify(formula, data, "numeric", subset=subset, also=mapped, weights=weights)
     options = r_options({"scale": scale, "expect": expect})

@@ -76,6 +76,7 @@ def specify(
     file_notes: tuple[str, ...] = ()
     is_reshaping = purpose == "reshaping"
     if isinstance(data, pd.DataFrame) and data.attrs:
+        files.refuse_misread_words(sources.values(), data)
         used = [*named.values(), *also]
         data, file_notes = files.for_model(data, texts, subset, used, is_reshaping=is_reshaping)
     conditions = () if subset is None else (subset,)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pybridge.bridge import Call, as_pandas, call
 from pybridge.errors import OptionError, check_names
+from pybridge.files import refuse_misread_words
 from pybridge.models.reshape import carry_columns
 from pybridge.models.specification import names_in, take_columns
 
@@ -65,6 +66,7 @@ def tmerge(
                 "as text. The other arguments are data1, data2, id, tstart, tstop and options."
             )
     span = {k: str(v) for k, v in {"tstart": tstart, "tstop": tstop}.items() if v is not None}
+    refuse_misread_words(terms.values(), data2)
     required, optional = names_in((), (*terms.values(), *span.values()))
     updates = take_columns(data2, [id, *required], optional)
     source = as_pandas(data1)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pybridge.bridge import Call, call, evaluate, versions
 from pybridge.errors import OptionError, check_choice, strict_arguments
+from pybridge.files import refuse_misread_words
 from pybridge.models.endpoints import check_one_row_each, endpoints_in
 from pybridge.models.export import save_script_with_data
 from pybridge.models.levels import level_text
@@ -140,6 +141,7 @@ def baseline_table(
     for name in codes:
         check_choice("categorical", name, names)
     check_choice("conventions", conventions, QUANTILE_TYPES)
+    refuse_misread_words([subset], data)
     required, optional = names_in((), () if subset is None else (subset,))
     data, reordered = with_levels_ordered(data, [*names, by], subset)
     snapshot = take_columns(data, [*names, by, *required], optional)

@@ -66,6 +66,7 @@ def test_three_rows_of_spanish_are_not_central_european(tmp_path, other):
     [
         *(("cp1252", word) for word in ["Guimarães", "Ålesund", "rechute à 1 an", "£20", "1º"]),
         *[("cp1252", "Zürich"), ("cp1250", "Łódź"), ("gb18030", "男"), ("koi8-r", "ж")],
+        ("cp1257", "Rīga"),
     ],
 )
 @pytest.mark.parametrize("subset", ["group != '{}'", "!grepl('{}', group)", None])
@@ -82,6 +83,21 @@ def test_a_misread_word_cannot_change_the_rows_used(tmp_path, encoding, word, su
     else:
         with pytest.raises(pb.DataError, match=r"where in \S+ it would have .*--encoding"):
             rows_used()
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda d: pb.baseline_table(d, ["time"], "status", subset="group != '男'"),
+        lambda d: pb.tmerge(d[["time"]], d, "time", dead="event(time, group == '男')"),
+        lambda d: pb.survfit("Surv(time) ~ f(group)", d, functions={"f": "\\(x) x == '男'"}),
+        lambda d: pb.survexp("time ~ 1", d, rmap={"sex": "1 + (group == '女')"}),
+    ],
+)
+def test_nor_can_it_in_other_r_code(tmp_path, use):
+    (tmp_path / "a.csv").write_text(table_of("男女"), "gb18030")
+    with pytest.raises(pb.DataError, match="--encoding"):
+        use(pb.read_table(tmp_path / "a.csv"))
 
 
 def test_a_label_that_the_file_lacks_is_no_misreading(samples):
