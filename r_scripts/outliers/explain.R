@@ -158,6 +158,6 @@ other_distributions <- function(design, trusted) {
       }, 0))
     }
     name <- paste(if (dist == "extreme") "an" else "a", dist, "distribution")
-    list(name = name, level = 0.05, make = function() changed, credit = credit)
+    list(name = name, level = 0.01, make = function() changed, credit = credit)
   })
 }
