@@ -31,7 +31,8 @@ exact_residuals <- function(fit, ...) {
     return(stats::residuals(fit, ...))
   }
   method <- utils::getS3method("residuals", if (inherits(fit, "coxphms")) "coxphms" else "coxph")
-  summing_forwards(method)(fit, ...)
+  # Only a fit that has warned of an infinite estimate can have lost its own digits.
+  tryCatch(summing_forwards(method)(fit, ...), lost_digits = function(lost) method(fit, ...))
 }
 
 # The `fit` and its `route`, with the repair if it changes anything.
