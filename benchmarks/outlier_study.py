@@ -1,6 +1,6 @@
 """Error rates and power of the outlier test, on simulated data.
 
-    python benchmarks/outlier_study.py [--sets 1000] [--planted-sets 200] [--seed 2030] [DESIGN ...]
+    python benchmarks/outlier_study.py [--sets 1000] [--planted-sets 200] [--seed 2031] [DESIGN ...]
     python benchmarks/outlier_study.py --screens [DESIGN ...]
 
 print the tables of docs/outliers.md: for the test, and for the screening rules.
@@ -72,6 +72,8 @@ class Design:
     """A wrong distribution for survreg to fit."""
     cured: float = 0
     censoring_rate: float = 0.4
+    end: float = np.inf
+    """The time at which all follow-up ends."""
     censoring_slope: float = 0
     """The effect of the risk score on the log hazard of censoring."""
     grid: float = 0
@@ -84,6 +86,8 @@ class Design:
     """The standard deviation of the log weights, which have nothing to do with the outcome."""
     subcohort: float = 1
     """The share of the censored that is sampled, and weighted to stand for them all."""
+    early_sample: float = 1
+    """The same, for the rows that end before time 0.3."""
     cluster_size: int = 1
     """A cluster shares x1, and its times have a normal copula with a correlation of 0.5."""
     visits: bool = False
@@ -92,6 +96,8 @@ class Design:
     """The share of subjects that are made outliers."""
     early: bool = False
     """Plant early deaths in place of long survivors."""
+    mistyped: bool = False
+    """Plant an x1 that is ten times too large, in rows where it is above 1."""
 
     @property
     def formula(self) -> str:
@@ -107,7 +113,7 @@ class Design:
 
     def fit(self, data: pd.DataFrame) -> "pb.CoxFit | pb.SurvregFit":
         options: dict[str, Any] = {"cluster": "cluster"} if self.cluster_size > 1 else {}
-        if self.weight_spread or self.subcohort < 1:
+        if self.weight_spread or self.subcohort * self.early_sample < 1:
             options |= {"weights": "weight", "robust": True}
         if self.parametric:
             return pb.survreg(self.formula, data, dist=self.dist or self.errors, **options)
@@ -136,6 +142,10 @@ DESIGNS = {
     **OTHER_MODELS,
     **SMALL_STRATA,
     "heavy ties, periodic censoring": Design(grid=0.25, periodic=True),
+    "two arms, ties, a fixed end, n = 1,000": Design(
+        n=1000, width=1, covariates="binary", beta=0.7, grid=0.06, end=3, censoring_rate=0.001
+    ),
+    "early rows undersampled": Design(n=450, early_sample=0.2),
     "uniform covariates, n = 100": Design(n=100, covariates="uniform"),
     "heavy-tailed covariates": Design(covariates="heavy-tailed"),
     "log-normal covariates": Design(covariates="log-normal"),
@@ -158,6 +168,7 @@ DESIGNS = {
         for name, design in (OTHER_MODELS | SMALL_STRATA).items()
     },
     **{f"{s:.0%} early deaths": Design(planted=s, early=True) for s in (0.01, 0.05, 0.1)},
+    "1% mistyped covariates": Design(planted=0.01, mistyped=True, width=1, beta=1),
 }
 SCREENED = ["standard", "1% long survivors", "5% long survivors", "5% early deaths"]
 
@@ -191,12 +202,20 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
         death = np.where(death > visit, visit + (death - visit) / speed, death)
     if design.periodic:
         lost = np.maximum(lost // design.grid, 1) * design.grid
+    lost = np.minimum(lost, design.end)
     time, status = np.minimum(death, lost), death <= lost
 
     planted = np.zeros(n, dtype=bool)
-    planted[np.argsort(score if design.early else -score)[: round(design.planted * n)]] = True
-    tail = rng.uniform(0, 0.05, planted.sum())
-    time[planted] = np.quantile(time, tail if design.early else 1 - tail)
+    count = round(design.planted * n)
+    if design.mistyped:
+        planted[np.flatnonzero(x[:, 0] > 1)[:count]] = True
+        x[planted, 0] *= 10
+        rate = np.exp(design.beta * x.sum(axis=1))
+    else:
+        planted[np.argsort(score if design.early else -score)[:count]] = True
+        tail = rng.uniform(0, 0.05, count)
+        time[planted] = np.quantile(time, tail if design.early else 1 - tail)
+        status |= planted
     true_hazard = rate * (time**design.shape - entry**design.shape)
     if design.errors:
         true_hazard = -ERRORS[design.errors].logsf(np.log(true_hazard))
@@ -210,7 +229,7 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
         **dict(zip(COVARIATES, x.T, strict=False)),
         "entry": entry,
         "time": time,
-        "status": (status | planted).astype(int),
+        "status": status.astype(int),
         "group": group,
         "cluster": cluster,
         "subject": np.arange(n),
@@ -223,10 +242,13 @@ def simulate(design: Design, rng: np.random.Generator) -> pd.DataFrame:
         before = data.assign(time=np.minimum(time, visit), status=data["status"] * (time <= visit))
         after = data.assign(entry=visit, x1=x[:, 0] + change)[time > visit]
         data = pd.concat([before, after], ignore_index=True)
-    if design.subcohort < 1:
-        chance = np.where(data["status"], 1, design.subcohort)
-        data = data.assign(weight=1 / chance)[rng.random(n) < chance]
-    return data
+    return sampled(data, design, rng) if design.subcohort * design.early_sample < 1 else data
+
+
+def sampled(data: pd.DataFrame, design: Design, rng: np.random.Generator) -> pd.DataFrame:
+    chance = np.where(data["status"], 1.0, design.subcohort)
+    chance[data["time"] < 0.3] *= design.early_sample
+    return data.assign(weight=1 / chance)[rng.random(len(data)) < chance]
 
 
 def bonferroni(survival: NDArray[np.float64], event: Flags) -> Flags:
@@ -316,7 +338,7 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=1000, help="for clean data")
     parser.add_argument("--planted-sets", type=int, default=200, help="and for the screens")
     parser.add_argument("--screens", action="store_true", help="measure EM and the residuals")
-    parser.add_argument("--seed", type=int, default=2030)
+    parser.add_argument("--seed", type=int, default=2031)
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
     if unknown := set(given.designs) - set(DESIGNS):

@@ -118,6 +118,10 @@ def outliers(
         explain = "outliers$explain_flags"
         explained_by[fit.rows.used] = call(explain, design, trusted, found.late, limit)
     in_group = fit.rows.spread(found.in_group) == 1
+    for direction in DIRECTIONS:  # a group whose flags are all the model's fault is so too
+        members = in_group & (table["direction"] == direction).to_numpy()
+        if (members & flagged).any() and (explained_by[members & flagged] != "").all():
+            in_group &= ~members
     left_out = flagged | in_group
     refit = refit_without(fit, left_out) if left_out.any() else fit
     in_refit = fit.rows.used & ~left_out

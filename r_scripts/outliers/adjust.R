@@ -12,6 +12,8 @@ adjust_scores <- function(design, scores, has_group) {
   early <- if (is_parametric(design)) function(level) exp(-level) else early_chance(spells, scores)
   is_coarse <- anyDuplicated(exit_time(spells$y)[has_event(spells$y)]) > 0 &&
     !any(early(rep(-log(0.002), length(scores$lp))) > 0)
+  # Where weights follow the outcome, a spell's own is no guide to what an early death would weigh.
+  if (any(weights != 1)) early <- function(level) exp(-level)
   margin <- if (has_group) 1 else 1 + 8 * coefficients_per_event(spells)
   shares <- if (is_coarse) c(0.95, 0.05) else c(0.6, 0.25) / margin
   list(
@@ -49,7 +51,8 @@ step_down <- function(surprise, weights, share, chance) {
 
 # A spell can be too long only if it is uncensored until its surprise reaches the level. That
 # takes a cumulative hazard above the level, by as much as gamma_surprise() takes off for a small
-# error. If that is reached within a tie, the spell must outlive the whole tie.
+# error. Within a tie, the spell must reach the tie if that gives a mid-p-value small enough, and
+# else outlive it.
 cox_late_chance <- function(spells, scores) {
   censoring <- censoring_model(spells, scores$lp)
   risk <- relative_risk(scores$lp)
@@ -58,12 +61,20 @@ cox_late_chance <- function(spells, scores) {
     unlist(Map(function(rows, baseline, censoring) {
       entry <- entry_time(spells$y[rows, , drop = FALSE])
       error <- min(baseline$variance / baseline$hazard^2, 1, na.rm = TRUE) + leverage
-      target <- hazard_at(baseline, entry) + expm1(level[rows] * error) / error / risk[rows]
-      reached <- findInterval(target, baseline$hazard)
-      time <- c(baseline$time, Inf)[reached]
-      rest_of_tie <- hazard_at(baseline, time) - baseline$hazard[reached + is.finite(time)]
-      lost <- hazard_at(censoring, time) - hazard_at(censoring, entry)
-      is.finite(time) * exp(-level[rows] - rest_of_tie * risk[rows] - lost * censoring$risk)
+      at_entry <- hazard_at(baseline, entry)
+      target <- at_entry + expm1(level[rows] * error) / error / risk[rows]
+      # Where follow-up ends for all at once, many just reach the level of the most surprising.
+      in_reach <- pmax.int(max(baseline$hazard) * (1 - 1e-9), at_entry + level[rows] / risk[rows])
+      target <- pmin.int(target, in_reach)
+      time <- c(baseline$time, Inf)[findInterval(target, baseline$hazard)]
+      to <- step_at(baseline, time, before = TRUE)
+      beyond <- step_at(baseline, time)
+      tied <- (baseline$hazard[pmax.int(beyond - 1L, to)] - baseline$hazard[to]) * risk[rows]
+      short <- (target - baseline$hazard[to]) * risk[rows]
+      needed <- baseline$hazard[ifelse(short <= mid_tie(tied), to, beyond)]
+      lost <- hazard_at(censoring, time, before = TRUE) - hazard_at(censoring, entry)
+      surplus <- (needed - target) * risk[rows] + pmax.int(lost, 0) * censoring$risk
+      ifelse(is.finite(time), exp(-level[rows] - surplus), 0)
     }, spells$groups, scores$baselines, censoring))
   }
 }

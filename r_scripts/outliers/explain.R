@@ -11,6 +11,7 @@ explain_flags <- function(design, trusted, late, limit) {
   limit <- limit[design$row][design$last]
   subject <- if (is.null(design$subject)) seq_along(limit) else design$subject[design$last]
   explained <- character(length(limit))
+  design$earlier_events <- earlier_events(design, subject)
   design$subject <- design$spell
   # The more flags a change would excuse, the more support it needs.
   strictness <- max(length(unique(subject[!is.na(limit)])) / 4, 1)
@@ -23,6 +24,14 @@ explain_flags <- function(design, trusted, late, limit) {
     explained[open & !subject %in% subject[persists]] <- change$name
   }
   explained[design$spell][order(design$row)]
+}
+
+# For each row, the number of its subject's spells that have ended in an event.
+earlier_events <- function(design, subject) {
+  ended <- has_event(design$y)[design$last]
+  in_time <- order(exit_time(design$y)[design$last])
+  counts <- stats::ave(as.numeric(ended[in_time]), subject[in_time], FUN = cumsum)
+  (counts[order(in_time)] - ended)[design$spell]
 }
 
 # In a changed design, `subject` is the spell of the original that a row belongs to.
@@ -115,7 +124,15 @@ changing_effects <- function(design, coef, rows) {
     list(name = name, level = 0.05 / width, make = make)
   })
   make <- function() with_columns(split, fading)
-  c(list(list(name = "non-proportional hazards", level = c(0.2, 0.05), make = make)), trends)
+  changes <- list(list(name = "non-proportional hazards", level = c(0.2, 0.05), make = make))
+  earlier <- design$earlier_events[split$origin]
+  if (any(earlier > 0)) {
+    # Under a gamma frailty, a subject's rate is about its events so far over those expected.
+    by_history <- function() with_columns(split, cbind(fading, log1p(earlier)))
+    frailty <- list(name = "a frailty of the subjects", level = 0.05, make = by_history)
+    changes <- c(changes, list(frailty))
+  }
+  c(changes, trends)
 }
 
 # As survSplit(). Each piece has its `period`, and the row of its `origin`.

@@ -92,12 +92,15 @@ score_long_survival <- function(design, lp, variance, baselines, remote) {
   error <- sums[, 2] / sums[, 1]^2 + extrapolation
   lp <- lp[design$last]
   hazard <- sums[, 1] * relative_risk(lp)
-  late <- gamma_surprise(hazard - log((1 + exp(-tied)) / 2), error)
+  late <- gamma_surprise(hazard + mid_tie(tied), error)
   far <- which(remote & extrapolation > 0.5)
   late[far] <- pmax.int(late[far], lognormal_surprise(log(sums[far, 1]) + lp[far], error[far]))
   mean_lp <- lp + log(ifelse(sums[, 1] > 0, sums[, 1] / sums[, 3], 1))
   list(late = late, hazard = hazard, lp = mean_lp, baselines = baselines)
 }
+
+# What a mid-p-value adds to the hazard before a tie, given the hazard within it.
+mid_tie <- function(tied) -log((1 + exp(-tied)) / 2)
 
 # Each row's risk, relative to that of its spell's last row.
 risk_within_spell <- function(design, lp) relative_risk(lp - lp[design$last][design$spell])

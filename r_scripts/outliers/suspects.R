@@ -52,13 +52,18 @@ is_trimming_artefact <- function(design, scores, kept) {
 # times. It is always a Cox fit, whose coefficients that does not bias, and which does not take a
 # wrong shape of the baseline for outliers.
 hidden_early_deaths <- function(design, scores) {
+  design <- as_cox_design(design)
+  earliest <- !lowest_share(design, -exit_time(design$y)[design$last], 0.85)
+  died_early <- earliest | !scores$trusted & scores$early > scores$late
+  suspects_of(design, score_spells(design, scores$trusted & !earliest, died_early))$early
+}
+
+as_cox_design <- function(design) {
   if (is_parametric(design)) {
     design <- with_columns(design, design$offset)
     design$family <- design$offset <- NULL
   }
-  earliest <- !lowest_share(design, -exit_time(design$y)[design$last], 0.85)
-  died_early <- earliest | !scores$trusted & scores$early > scores$late
-  suspects_of(design, score_spells(design, scores$trusted & !earliest, died_early))$early
+  design
 }
 
 # Marks the given share of each stratum's spells that has the lowest values, and any ties with them.
@@ -102,7 +107,8 @@ release_spells <- function(design, trusted, early) {
     seen <- c(seen, list(trusted))
     found <- suspects_of(design, scores)
     early <- found$early$spells
-    trusted <- !early & !found$late$spells
+    # A far-out covariate can bend the fit until it hides itself and blames others.
+    trusted <- !early & !found$late$spells & !design$remote
     if (length(seen) == 50 || any(vapply(seen, identical, NA, trusted))) break
   }
   scores
@@ -121,12 +127,9 @@ suspects_of <- function(design, scores) {
   if (is_parametric(design)) {
     return(lapply(list(early = early, late = late), suspects, spells, cut = 0.01, level = 1e-7))
   }
-  # Tied times make p-values cautious, so that fewer are small by chance.
-  times <- exit_time(design$y)[has_event(design$y)]
-  tests <- spells * max(mean(!duplicated(times)), 1 / 6)
   list(
     early = suspects(early, spells, cut = 0.05, level = 0.005),
-    late = suspects(late, tests, cut = 0.025, level = 1e-5)
+    late = suspects(late, spells, cut = 0.025, level = 1e-5)
   )
 }
 

@@ -6,6 +6,13 @@
 outlier_test <- function(design) {
   design <- prepared_for_test(design)
   found <- verdicts(design, robust_scores(design))
+  # A wrong shape of the baseline makes groups too, which a Cox model does not see.
+  if (is_parametric(design) && any(found$in_group)) {
+    free <- as_cox_design(design)
+    seen <- suspects_of(free, robust_scores(free))
+    is_seen <- ifelse(found$late, any(seen$late$in_group), any(seen$early$in_group))
+    found$in_group <- found$in_group & is_seen
+  }
   found$time <- if (is_parametric(design)) design$recorded else exit_time(design$y)[design$last]
   found$event <- has_event(design$y)[design$last]
   leading <- leading_spell(design, found$adjusted, found$statistic)

@@ -181,7 +181,7 @@ def test_simulated_p_values_are_seeded_and_count_the_real_data():
     fit = pb.coxph(FORMULA, drawn(planted=0.01))
     first, again, other = (outliers(fit, seed=seed, replicates=19) for seed in (1, 1, 2))
     pd.testing.assert_frame_equal(first.table, again.table)
-    assert first.flagged.equals(outliers(fit).flagged)
+    assert first.flagged.tolist() == np.flatnonzero(drawn(planted=0.01)["planted"]).tolist()
     assert set(first.table.loc[first.flagged, "p_adjusted"]) == {1 / 20}
     assert other.replicates == 19
     with pytest.raises(pb.OptionError, match="from 19 up"):

@@ -65,3 +65,14 @@ def test_the_screens_flag_clean_data_and_miss_outliers_that_mask_each_other():
         assert masked["found", rule] < 0.5
     assert masked["found", "Bonferroni"] == 0
     assert rule_cells("standard", clean, ["EM"])[0].startswith("100.0%")
+
+
+def test_the_last_ties_of_a_clean_trial_are_no_group():
+    scores = study("two arms, ties, a fixed end, n = 1,000", 12, SEED)
+    assert scores["any", "left out"] <= 1 / 12
+
+
+def test_mistyped_covariates_do_not_hide_one_another():
+    scores = study("1% mistyped covariates", 20, SEED)
+    assert scores["found", "outliers"] >= 0.9
+    assert scores["false", "outliers"] <= 0.2

@@ -1,6 +1,9 @@
 """Whether a flag is the row's fault or the model's."""
 
+import itertools
+
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -66,3 +69,21 @@ def test_the_command_blames_the_wrong_distribution(tmp_path):
     text = CliRunner().invoke(command, arguments, catch_exceptions=False).output
     assert "the rest of the data support a loglogistic distribution" in text
     assert "Forward search" not in text
+
+
+def test_a_frailty_explains_the_flags_of_recurrent_events():
+    rng, rows = np.random.default_rng(1), []
+    for subject, x in enumerate(rng.normal(size=150)):
+        stops = np.cumsum(rng.exponential(1 / rng.gamma(1, 1) / np.exp(0.5 * x), 200))
+        stops = [0, *stops[stops < 4], 4]
+        rows += [(subject, x, start, stop, stop < 4) for start, stop in itertools.pairwise(stops)]
+    data = pd.DataFrame(rows, columns=["id", "x", "start", "stop", "event"])
+    found = pb.outliers(pb.coxph("Surv(start, stop, event) ~ x", data, id="id"))
+    assert len(found.flagged) > 0
+    assert found.unexplained.empty
+    assert "a frailty of the subjects" in set(found.table["explained_by"])
+
+
+def test_a_wrong_shape_of_the_baseline_makes_no_group():
+    rows = pb.datasets.survival("flchain").query("futime > 0")
+    assert not pb.outliers(pb.survreg("Surv(futime, death) ~ age + sex", rows)).table.in_group.any()

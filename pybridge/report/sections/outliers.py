@@ -37,10 +37,7 @@ def outlier_test(flags: Flags) -> Blocks:
         yield _left_out(found, flags.names)
         yield Text("Their effect on the estimates", "heading")
         yield _effect(found)
-        caption = (
-            "The estimates without these rows are a sensitivity analysis: their intervals "
-            "take no account of how the rows were chosen, or of outliers that were missed."
-        )
+        caption = "The estimates with and without these rows."
         yield Plot(caption, lambda: plot_refit(found))
 
 
