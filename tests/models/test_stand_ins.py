@@ -173,3 +173,12 @@ def test_each_of_many_curves_has_its_own_summaries(many_rows, kind):
     assert at["estimate"][at["estimable"]].tolist() == list(plain["at"][at["estimable"]])
     np.testing.assert_array_equal(curves.quantile(0.5)["estimate"], plain["median"])
     np.testing.assert_array_equal(curves.rmean(300)["estimate"], plain["mean"])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"stype": 2}, {"ctype": 2}, {"conf_lower": "modified", "subset": "age > 60"}]
+)
+@pytest.mark.parametrize("terms", ["1", "factor(ph.ecog)", "sex + I(wt.loss > 0)"])
+def test_rows_that_are_counted_once_give_survivals_curves(many_rows, terms, options):
+    curves = pb.survfit(f"Surv(time %/% 30, status) ~ {terms}", many_rows, **options)
+    assert differences(curves) == ["True"]

@@ -65,18 +65,3 @@ has_extreme_offset <- function(model) {
 has_shared_variable <- function(model) {
   any(all.vars(model$formula[[2]]) %in% all.vars(model$formula[[3]]))
 }
-
-# What survfit() does around survfitKM(), without building the model frame again.
-lean_kaplan_meier <- function(model, options) {
-  groups <- curve_groups(model)
-  if (is.null(groups)) groups <- as_factor(rep(1L, nrow(model$y)), "1", FALSE)
-  rows <- list(groups = groups, y = with_ties_mended(model$y))
-  fit <- eval(as.call(c(quote(quick_kaplan_meier), quote(groups), quote(y), options)), rows)
-  fit$strata <- fit$strata[fit$strata > 0]
-  dropped <- which(!model$keep[model$chosen])
-  if (length(dropped)) {
-    fit$na.action <- structure(dropped, names = which(model$chosen & !model$keep), class = "omit")
-  }
-  fit$call <- model_call(model, "survfit", options)
-  structure(fit, class = "survfit")
-}
