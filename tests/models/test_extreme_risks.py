@@ -84,3 +84,20 @@ def test_a_risk_set_that_is_lost_among_later_entries_is_refused(mistyped):
     rows.loc[0, ["start", "time"]] = 0, 0.5
     with pytest.raises(pb.FitError, match="powers of ten"):
         pb.coxph("Surv(start, time, dead) ~ albumin", rows)
+
+
+def test_an_infinite_estimate_leaves_the_other_errors_right(mistyped):
+    rows = mistyped.assign(spared=~mistyped.dead & (mistyped.id % 5 == 0))
+    with pytest.warns(pb.RWarning, match="infinite"):
+        fit = pb.coxph("Surv(time, dead) ~ albumin + spared", rows, cluster="id")
+    rest = pb.coxph("Surv(time, dead) ~ albumin", rows.drop(0).query("not spared"), cluster="id")
+    assert fit.se["albumin"] == pytest.approx(rest.se["albumin"], rel=1e-4)
+
+
+def test_a_penalised_fit_whose_risks_would_be_capped_is_refused():
+    rng = np.random.default_rng(0)
+    x, z = np.append(rng.normal(size=198), [24, 40]), rng.normal(size=200)
+    time = pd.Series(rng.exponential(size=200) / np.exp(x)).rank()
+    rows = pd.DataFrame({"time": time, "x": x, "z": z})
+    with pytest.raises(pb.FitError, match="caps them"):
+        pb.coxph("Surv(time) ~ x + ridge(z, theta = 1e-6)", rows)

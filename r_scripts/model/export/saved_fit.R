@@ -63,7 +63,7 @@ saved_fit <- function(restored, model) {
   }
   fit <- repaired(fit, route$repairs)
   if (name == "coxph" && restored$has_data) {
-    mended <- with_extreme_risks_mended(fit, route)
+    mended <- with_extreme_risks_mended(fit, route, has_warned = TRUE)
     fit <- mended$fit
     route <- mended$route
   }

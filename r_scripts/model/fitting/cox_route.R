@@ -70,13 +70,11 @@ fit_coxph <- function(model, options) {
   route <- attempt$route
   refuse_stuck_on_aliasing(attempt, model)
   lapply(attempt$warnings, warning)
-  fit <- attempt$value
-  # An estimate that runs off to infinity has its own warning, and no digits to save.
-  if (!any(grepl("infinite|converge", vapply(attempt$warnings, conditionMessage, "")))) {
-    mended <- with_extreme_risks_mended(fit, route)
-    fit <- mended$fit
-    route <- mended$route
-  }
+  if (has_penalty(model)) refuse_capped_risks(attempt$value, model)
+  has_warned <- any(grepl("infinite|converge", vapply(attempt$warnings, conditionMessage, "")))
+  mended <- with_extreme_risks_mended(attempt$value, route, has_warned)
+  fit <- mended$fit
+  route <- mended$route
   if (needs_aliasing_check(fit, model)) {
     absorbed <- with_aliased_terms_absorbed(fit)
     if (!identical(absorbed, fit)) {

@@ -21,8 +21,21 @@ needs_forward_sums <- function(fit) {
 refuse_extreme_risks <- function() {
   fit_error(
     "The risk scores differ by so many powers of ten that survival's sums lose their digits. ",
-    "Correct any mistyped covariate, or take the logarithm of a skewed one."
+    "Correct any mistyped covariate, take the logarithm of a skewed one, or centre one that ",
+    "shifts with time."
   )
+}
+
+# A penalised fit takes any centred linear predictor above 22 for 22, and so maximises another
+# likelihood.
+refuse_capped_risks <- function(fit, model) {
+  offset <- if (has_offset(model)) kept(model, stats::model.offset(model$frame)) else 0
+  if (isTRUE(max(fit$linear.predictors) - mean(offset) > 22)) {
+    fit_error(
+      "Some risk scores are so high that survival caps them, in a penalised fit. Correct any ",
+      "mistyped covariate, take the logarithm of a skewed one, or use ns() in place of pspline()."
+    )
+  }
 }
 
 # residuals(), of any fit.
@@ -35,11 +48,12 @@ exact_residuals <- function(fit, ...) {
   tryCatch(summing_forwards(method)(fit, ...), lost_digits = function(lost) method(fit, ...))
 }
 
-# The `fit` and its `route`, with the repair if it changes anything.
-with_extreme_risks_mended <- function(fit, route) {
+# The `fit` and its `route`, with the repair if it changes anything. A fit that `has_warned` of an
+# infinite estimate is not refused for the digits that this costs.
+with_extreme_risks_mended <- function(fit, route, has_warned = FALSE) {
   is_affected <- (!is.null(fit$naive.var) || has_entry_times(route$model)) &&
     may_lose_digits(route$model, fit$method)
-  if (!is_affected || !needs_forward_sums(fit)) {
+  if (!is_affected || has_warned && !is_pinned_survival() || !needs_forward_sums(fit)) {
     return(list(fit = fit, route = route))
   }
   repairs <- c(
@@ -49,7 +63,8 @@ with_extreme_risks_mended <- function(fit, route) {
     }
   )
   mended <- tryCatch(
-    repaired(fit, repairs, route$model$data), lost_digits = function(lost) refuse_extreme_risks()
+    repaired(fit, repairs, route$model$data),
+    lost_digits = function(lost) if (has_warned) fit else refuse_extreme_risks()
   )
   is_same <- function(part) isTRUE(all.equal(mended[[part]], fit[[part]], tolerance = 1e-9))
   if (is_same("var") && is_same("residuals")) {
