@@ -125,7 +125,7 @@ class Outliers(ModelResult):
         --------
         >>> import pybridge as pb
         >>> fit = pb.coxph("Surv(time, status) ~ karno", pb.datasets.survival("veteran"))
-        >>> pb.outliers(fit).glance()["n_flagged"].tolist()
+        >>> pb.outliers(fit).glance()["n_unexplained"].tolist()
         [0]
         """
         least = self.table["p_adjusted"].min()
