@@ -83,7 +83,7 @@ refuse_unseen <- function(values, levels, name) {
 
 # An infinite covariate would give a risk of 0 or 1 that looks like any other.
 finite_rows <- function(rows) {
-  if (!is.finite(sum(rows$x, rows$offset, na.rm = TRUE))) {
+  if (has_infinite(rows$x) || has_infinite(rows$offset)) {
     refuse_rows(
       rowSums(is.infinite(cbind(rows$x, rows$offset))) > 0,
       "A covariate is infinite in the new data, as log(0) is. Correct or leave out these rows."
