@@ -64,6 +64,5 @@ class Findings:
             TIME_FORMATS: self.time_formats,
             NOTES: self.notes,
             DOUBTS: self.doubts,
-            DETECTED_ENCODING: self.detected_encoding,
         }
         return {key: value for key, value in found.items() if value}
