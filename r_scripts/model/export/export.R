@@ -6,8 +6,8 @@ r_script <- function(model, name, options, versions) {
     survfit = curves_route(model, options),
     survreg = suppressWarnings(fit_survreg(model, options))$route,
     # Some repairs are known only once the model is fitted.
-    coxph = if (has_penalty(model) || may_lose_digits(model, options$ties) ||
-                  may_lose_aliased_terms(model)) {
+    coxph = if (has_penalty(model) || may_lose_aliased_terms(model) ||
+                  may_lose_digits(model, options$ties, may_be_robust(model, options))) {
       suppressWarnings(fit_coxph(model, options))$route
     } else {
       cox_route(model, options)

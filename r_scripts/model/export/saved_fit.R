@@ -50,43 +50,32 @@ with_added_columns <- function(data, saved) {
 # The fit with the repairs that ours get. Without its data, what cannot be repaired is taken out.
 saved_fit <- function(restored, model) {
   fit <- restored$fit
+  name <- if (inherits(fit, "survreg")) "survreg" else "coxph"
   warn_if_frailty_unweighted(fit, model)
+  if (name == "coxph") doubt_cox_fit(fit, model)
+  if (name == "coxph" && !restored$has_data) doubt_without_data(fit)
   if (is.null(model$frame)) {
     is_stratified <- !is.null(attr(fit$terms, "specials")$strata)
     if (inherits(fit, "coxph.penal") && is_stratified) fit$residuals <- NULL
     return(fit)
   }
-  name <- if (inherits(fit, "survreg")) "survreg" else "coxph"
   route <- with_fit_repairs(new_route(model, name, list()), !is.null(fit$naive.var))
   if (is.null(fit$model) && (name == "survreg" || has_penalty(model))) {
     fit$model <- own_frame(fit, model)
   }
   fit <- repaired(fit, route$repairs)
   if (name == "coxph" && restored$has_data) {
-    mended <- with_extreme_risks_mended(fit, route, has_warned = TRUE)
+    if (may_mispair_clusters(fit)) {
+      route <- with_clusters_repaired(route)
+      fit <- unless_refused(with_clusters_kept(fit, model$data), fit)
+    }
+    mended <- unless_refused(with_extreme_risks_mended(fit, route), list(fit = fit, route = route))
     fit <- mended$fit
     route <- mended$route
   }
   if (name == "coxph" && needs_aliasing_check(fit, model)) fit <- with_aliased_terms_absorbed(fit)
   if (name == "survreg") warn_unless_at_maximum(fit, model)
   structure(fit, notes = route$notes)
-}
-
-warn_unless_at_maximum <- function(fit, model) {
-  if (!is.character(fit$dist)) {
-    return()
-  }
-  is_fixed <- nrow(fit$var) == length(fit$coefficients)
-  options <- list(dist = fit$dist, parms = fit$parms, scale = if (is_fixed) fit$scale)
-  problem <- problem_of(model, options)
-  x <- own_design(fit, model)
-  if (!is_converged(fit, problem, x, !is_penalised_column(model, x)) ||
-        !is_null_at_maximum(problem, fit$icoef, fit$loglik[1])) {
-    warning(
-      "The saved fit, or its null model, is not at the maximum of its likelihood, so its numbers ",
-      "are wrong. Fit it again: pb.survreg(fit.formula, fit.data, ...)."
-    )
-  }
 }
 
 # As much of a model (see prepare_model.R) as a saved fit gives.

@@ -180,13 +180,16 @@ check_counting_request <- function(model, options) {
   }
 }
 
+may_be_robust <- function(model, options) {
+  c(options$robust, !is.null(clusters_of(model)) || any(weights_of(model) %% 1 != 0))[1]
+}
+
 check_cox_version <- function(model, options) {
   if (is_pinned_survival()) {
     return()
   }
   has_states <- !is.null(attr(model$y, "states"))
-  asks_robust <- !is.null(clusters_of(model)) || any(weights_of(model) %% 1 != 0)
-  refuse_if_unmended("robust_penalised", has_penalty(model) && c(options$robust, asks_robust)[1])
+  refuse_if_unmended("robust_penalised", has_penalty(model) && may_be_robust(model, options))
   refuse_if_unmended("multi_state_ties", has_states && is.null(options$ties))
   refuse_if_unmended("shared_baselines", "shared" %in% unlist(lapply(model$transitions, all.vars)))
   refuse_if_unmended(

@@ -7,7 +7,9 @@
 has_extreme_risks <- function(predictors) isTRUE(max(predictors) - min(predictors) > 18)
 
 # Exact ties have other routines, and tt() makes a stratum of each risk set.
-may_lose_digits <- function(model, ties) !identical(ties, "exact") && !has_special(model, "tt")
+may_lose_digits <- function(model, ties, is_robust) {
+  (is_robust || has_entry_times(model)) && !identical(ties, "exact") && !has_special(model, "tt")
+}
 
 # The stand-ins hold for the pinned version's routines. Elsewhere a small loss of digits stands.
 needs_forward_sums <- function(fit) {
@@ -51,8 +53,7 @@ exact_residuals <- function(fit, ...) {
 # The `fit` and its `route`, with the repair if it changes anything. A fit that `has_warned` of an
 # infinite estimate is not refused for the digits that this costs.
 with_extreme_risks_mended <- function(fit, route, has_warned = FALSE) {
-  is_affected <- (!is.null(fit$naive.var) || has_entry_times(route$model)) &&
-    may_lose_digits(route$model, fit$method)
+  is_affected <- may_lose_digits(route$model, fit$method, !is.null(fit$naive.var))
   if (!is_affected || has_warned && !is_pinned_survival() || !needs_forward_sums(fit)) {
     return(list(fit = fit, route = route))
   }

@@ -24,15 +24,10 @@ multi_state_route <- function(route) {
   # Given a cluster() term, coxph() would drop every formula of a list but the first.
   if (length(route$model$transitions)) route <- with_cluster_argument(route)
   model <- route$model
-  if (length(model$transitions) && any(model$chosen & !model$keep)) {
-    route$repairs <- c(route$repairs, quote(with_clusters_kept(fit, data)))
-    route <- with_note(
-      route, "The robust variance is that of the rows used. Where it drops incomplete rows, ",
-      "coxph() pairs the others with the wrong subjects."
-    )
-  }
+  is_incomplete <- model$chosen & !model$keep
+  if (length(model$transitions) && any(is_incomplete)) route <- with_clusters_repaired(route)
   route <- across_dropped_moves(route)
-  if (has_strata_in_place(model)) {
+  if (has_strata_in_place(attr(model$frame, "terms"))) {
     return(route)
   }
   if (length(model$transitions)) {
@@ -43,6 +38,13 @@ multi_state_route <- function(route) {
   }
   route$model <- with_strata_first(route$model)
   with_note(route, "strata() is written first. Otherwise coxph() takes another term for it.")
+}
+
+with_clusters_repaired <- function(route) {
+  with_repair(
+    route, quote(with_clusters_kept(fit, data)), "The robust variance is that of the rows used. ",
+    "Where it drops incomplete rows, coxph() pairs the others with the wrong subjects."
+  )
 }
 
 # coxph() refuses a subject who changed state in a row that is not used, or else overrides `istate`.
@@ -88,10 +90,9 @@ has_dropped_move <- function(model) {
   any(!model$keep & !y[, 3] %in% 0 & (is.na(y[, 2]) | y[, 2] > first & y[, 2] < last), na.rm = TRUE)
 }
 
-has_strata_in_place <- function(model) {
-  terms <- attr(model$frame, "terms")
+has_strata_in_place <- function(terms) {
   places <- attr(terms, "specials")$strata
-  identical(attr(terms, "term.labels")[places - 1], names(model$frame)[places])
+  identical(attr(terms, "term.labels")[places - 1], rownames(attr(terms, "factors"))[places])
 }
 
 # coxph() gives the k-th baseline hazard the strata of the k-th transition.
