@@ -27,8 +27,9 @@ data <- read.csv("data.csv"); markers <- read.csv("markers.csv", na.strings = ""
 units <- split(seq_len(nrow(data)), data$family)
 one <- function(i) {{ {body} }}
 for (i in 1:3) one(i)
-cat(sum(system.time(for (i in 1:{count}) one(i))[1:2]) / {count})
+cat(min(replicate({rounds}, sum(system.time(for (i in 1:{count}) one(i))[1:2]))) / {count})
 """
+ROUNDS = 3  # of which each side's fastest counts
 R_MARKER = "data$marker <- markers[[i]]; coxph({formula} + marker, data)"
 R_RESAMPLE = "{name}({formula}, data[{rows}, ])"
 
@@ -48,9 +49,11 @@ def cohort(rng, rows, spread=0.0, effect=0.5):
 def cpu_seconds(work):
     """Python's and its R worker's, so that a busy machine does not matter."""
     worker = psutil.Process(worker_pid())
-    before = time.process_time() + sum(worker.cpu_times()[:2])
-    work()
-    return time.process_time() + sum(worker.cpu_times()[:2]) - before
+    ends = [time.process_time() + sum(worker.cpu_times()[:2])]
+    for _ in range(ROUNDS):
+        work()
+        ends.append(time.process_time() + sum(worker.cpu_times()[:2]))
+    return np.diff(ends).min()
 
 
 def seconds_in_r(body, data, markers):
@@ -58,7 +61,7 @@ def seconds_in_r(body, data, markers):
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "data.csv"), index=False)
         markers.iloc[:, :count].to_csv(Path(folder, "markers.csv"), index=False)
-        Path(folder, "loop.R").write_text(R_LOOP.format(body=body, count=count))
+        Path(folder, "loop.R").write_text(R_LOOP.format(body=body, count=count, rounds=ROUNDS))
         runtime = find_runtime()
         command = [runtime.rscript, "loop.R"]
         return float(subprocess.check_output(command, cwd=folder, env=runtime.environment()))

@@ -1,11 +1,11 @@
 """The user's markers, read a block of columns at a time so that the table is never copied."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import eq
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -24,13 +24,46 @@ MOST_MARKERS_IN_BLOCK, MOST_CELLS_IN_BLOCK = 250, 250_000
 
 
 class Columns(NamedTuple):
-    """A block's markers as R takes them: first the `numbers`, then the `others`."""
+    """A block's markers as R takes them."""
 
     names: list[str]
-    numbers: NDArray[np.float64]
-    others: list[Any]
+    stacks: list[Any]
+    """Each holds markers of one type end to end, since a vector for each is slow to send."""
     refused: dict[str, str]
     """The reason for each marker that cannot be sent."""
+
+    def add(self, alike: "list[pd.Series[Any]]") -> None:
+        names = [str(column.name) for column in alike]
+        try:
+            stack = column_to_r(_stacked(alike), names[0])
+            wire.write(wire.Call("list", stack))  # which refuses text that R cannot hold
+        except DataError as error:
+            if len(alike) == 1:
+                self.refused[names[0]] = str(error)
+            else:
+                for column in alike:
+                    self.add([column])
+        else:
+            self.names.extend(names)
+            self.stacks.append(stack)
+
+
+def _kind(column: "pd.Series[Any]") -> Hashable:
+    """Columns of one kind are read alike. One that holds objects is read by its own values."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return repr(dtype.categories.tolist()), dtype.ordered
+    return (str(column.name),) if dtype == object else dtype
+
+
+def _stacked(alike: "list[pd.Series[Any]]") -> "pd.Series[Any]":
+    if len(alike) == 1:
+        return alike[0]
+    if not isinstance(dtype := alike[0].dtype, pd.CategoricalDtype):
+        return pd.concat(alike, ignore_index=True)
+    # pd.concat() would be slow to compare their categories.
+    codes = np.concatenate([cast(pd.Categorical, column.array).codes for column in alike])
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +88,21 @@ class Block:
         kinds = zip(self.names, frame.dtypes.tolist(), strict=True)
         is_number = np.array([dtype.kind in "iuf" and name not in doubted for name, dtype in kinds])
         numbers = frame if is_number.all() else frame.loc[:, is_number]
-        others, refused = {}, {}
+        stack = numbers.to_numpy(float, na_value=np.nan).ravel(order="F")
+        found = Columns(numbers.columns.tolist(), [stack], {})
         rest = frame.loc[:, ~is_number] if is_number.any() else frame
+        alike = defaultdict(list)
         has_doubts = _has_doubts(rest)  # for all at once, since asking for each is slow
         for name, column in rest.items():
             try:
                 if has_doubts:
                     refuse_doubts(rest[[name]], partial(eq, name))
-                sent = column_to_r(column, str(name))
-                wire.write(wire.Call("list", sent))  # which refuses text that R cannot hold
-                others[str(name)] = sent
+                alike[_kind(column)].append(column)
             except DataError as error:
-                refused[str(name)] = str(error)
-        matrix = numbers.to_numpy(float, na_value=np.nan)
-        return Columns([*numbers.columns.tolist(), *others], matrix, [*others.values()], refused)
+                found.refused[str(name)] = str(error)
+        for columns in alike.values():
+            found.add(columns)
+        return found
 
     def _frame(self) -> pd.DataFrame:
         if isinstance(self.table, pd.DataFrame):

@@ -234,8 +234,8 @@ def coxph_each(
 
 
 def _fit_block(plan: RObject, block: Block, count: int) -> list[pd.DataFrame]:
-    names, numbers, others, refused = block.columns(count)
-    sent = Call("as.character", names), numbers, Call("list", *others)
+    names, stacks, refused = block.columns(count)
+    sent = Call("as.character", names), Call("list", *stacks)
     parts = [call("repeated_fits$fit_markers", plan, *sent)] if names else []
     if refused:
         unknown = dict.fromkeys(["estimate", "std_error", "n", "n_events"], np.nan)

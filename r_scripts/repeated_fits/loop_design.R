@@ -12,30 +12,34 @@ loop_design <- function(model, options) {
   design <- cox_design(model, timefix = FALSE)
   design$y <- matrix(design$y, nrow(design$y))
   design$clusters <- clusters_of(model)
-  design$rows <- which(model$keep)
+  design$by_row <- names(which(lengths(design[c("strata", "weights", "offset", "clusters")]) > 0))
+  design$may_tie <- FALSE
   time <- design$y[, 1]
-  design <- design_of_rows(design, order(if (is.null(design$strata)) time else design$strata, time))
+  sorted <- order(if (is.null(design$strata)) time else design$strata, time)
+  design <- design_of_rows(design, sorted)
+  design$rows <- which(model$keep)[sorted]
   design$ties <- ties
   design$control <- do.call(survival::coxph.control, options[tuning])
-  design$may_tie <- design$control$timefix && may_tie(design$y)
+  design$may_tie <- design$control$timefix && ties_depend_on_rows(design$y)
+  if (design$control$timefix && !design$may_tie) design$y <- mended_matrix(design$y)
   design
 }
 
-# Which times are tied by rounding depends on the rows, but only if some are this close.
-may_tie <- function(y) {
+# aeqSurv() ties a run of close times, by a tolerance that grows with the mean time. Only a run that
+# is wider than the least tolerance can be tied on some rows and not on others.
+ties_depend_on_rows <- function(y) {
   times <- sort(unique(c(y[, -ncol(y)])))
-  any(diff(times) <= tie_tolerance * max(1, abs(times)))
+  starts_run <- c(TRUE, diff(times) > tie_tolerance * max(1, abs(times)))
+  any(times - times[starts_run][cumsum(starts_run)] > tie_tolerance)
 }
+
+mended_matrix <- function(y) unclass(survival::aeqSurv(structure(y, class = "Surv")))
 
 design_of_rows <- function(design, rows) {
   design$x <- design$x[rows, , drop = FALSE]
   design$y <- design$y[rows, , drop = FALSE]
-  for (name in c("strata", "weights", "offset", "clusters", "rows")) {
-    design[[name]] <- design[[name]][rows]
-  }
-  if (isTRUE(design$may_tie)) {
-    design$y <- unclass(survival::aeqSurv(structure(design$y, class = "Surv")))
-  }
+  for (name in design$by_row) design[[name]] <- design[[name]][rows]
+  if (design$may_tie) design$y <- mended_matrix(design$y)
   design
 }
 

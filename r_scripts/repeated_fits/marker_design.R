@@ -16,7 +16,7 @@ marker_design <- function(model, options) {
 # The design of some rows, with all that is the same for every marker that has those rows.
 marker_rows <- function(design, rows) {
   design <- design_of_rows(design, rows)
-  design$events <- sum(design$y[, ncol(design$y)])
+  design$events <- sum(design$y[, dim(design$y)[2]])
   design$is_robust <- has_robust_variance(design)
   design$fit_to <- sorted_fitter(design)
   if (design$is_robust && is_pinned_survival()) design$sandwich <- sorted_sandwich(design)
@@ -27,11 +27,11 @@ marker_rows <- function(design, rows) {
 # A level that the marker's missing values empty makes it singular.
 fit_marker_design <- function(prepared, values, label) {
   design <- prepared$whole
-  levels <- if (is.factor(values)) attr(values, "levels")
+  levels <- attr(values, "levels")
   if (!is.null(levels)) values <- as.integer(values) # a factor's methods are slow
   values <- values[design$rows]
   if (anyNA(values)) {
-    known <- which(!is.na(values))
+    known <- seq_along(values)[!is.na(values)]
     values <- values[known]
     design <- marker_rows(prepared$unmended, known)
   }
@@ -40,7 +40,7 @@ fit_marker_design <- function(prepared, values, label) {
   if (is.null(coded)) {
     return(NULL)
   }
-  places <- ncol(design$x) + seq_along(coded$terms)
+  places <- dim(design$x)[2] + seq_along(coded$terms)
   design$x <- cbind(design$x, coded$x, deparse.level = 0)
   fit <- design$fit_to(design$x)
   if (is.null(fit)) fit <- fit_loop_design(design, resid = design$is_robust)
@@ -48,7 +48,7 @@ fit_marker_design <- function(prepared, values, label) {
   if (!is_well_conditioned(fit$var) || any(fit$var[places, places] * coded$span^2 > 1e6)) {
     return(NULL)
   }
-  if (design$is_robust || ncol(design$y) == 3) {
+  if (design$is_robust || dim(design$y)[2] == 3) {
     offset <- if (is.null(design$offset)) 0 else design$offset
     if (has_extreme_risks(design$x %*% fit$coefficients + offset)) {
       return(NULL)
@@ -72,6 +72,9 @@ coded_marker <- function(values, levels, label) {
   }
   if (is.character(values)) {
     levels <- text_order(unique(values))
+    if (length(blank_levels(levels))) {
+      return(NULL)
+    }
     values <- match(values, levels)
   }
   if (is.null(levels)) {
@@ -79,11 +82,11 @@ coded_marker <- function(values, levels, label) {
     terms <- if (is.logical(values)) paste0(label, "TRUE") else label
     return(if (span > 0 && span < Inf) list(x = as.numeric(values), terms = terms, span = span))
   }
-  used <- which(tabulate(values, length(levels)) > 0)
-  if (length(used) %in% 2:most_marker_levels && !length(blank_levels(levels[used]))) {
-    coding <- matrix(0, length(levels), length(used) - 1)
-    coding[cbind(used[-1], seq_along(used[-1]))] <- 1
-    list(x = coding[values, ], terms = paste0(label, levels[used[-1]]), span = 1)
+  used <- seq_along(levels)[tabulate(values, length(levels)) > 0]
+  levels <- levels[used]
+  if (length(used) > 1 && length(used) <= most_marker_levels) {
+    x <- vapply(used[-1], `==`, numeric(length(values)), values)
+    list(x = x, terms = paste0(label, levels[-1]), span = 1)
   }
 }
 

@@ -17,27 +17,45 @@ marker_plan <- function(model, given, options) {
 
 describe_marker_plan <- function(plan) describe_rows(plan$model)
 
-# A table with a row for each coefficient of each marker. The markers are the columns of the matrix
-# `numbers`, followed by the list of `others`.
-fit_markers <- function(plan, names, numbers, others) {
+# A table with a row for each coefficient of each marker. Each of `stacks` holds markers of one
+# type, end to end.
+fit_markers <- function(plan, names, stacks) {
   design <- plan$design
   labels <- names
   is_odd <- make.names(names) != names
   labels[is_odd] <- encodeString(names[is_odd], quote = "`")
-  may_be_quick <- !is.null(design) & !names %in% names(plan$model$raw)
-  give_up <- function(condition) NULL
-  count <- length(names) - length(others)
-  outcomes <- lapply(seq_along(names), function(i) {
-    values <- if (i <= count) numbers[, i] else others[[i - count]]
-    quick <- if (may_be_quick[i]) {
-      tryCatch(fit_marker_design(design, values, labels[i]), error = give_up, warning = give_up)
-    }
-    if (!is.null(quick)) {
-      return(list(value = quick))
-    }
-    value_or_failure(fit_marker_formula(plan, names[i], values, labels[i]))
+  rows <- length(plan$model$keep)
+  markers <- unlist(lapply(stacks, unstacked, rows), recursive = FALSE)
+  has_blanks <- vapply(stacks, function(stack) length(blank_levels(levels(stack))) > 0, NA)
+  may_be_quick <- !is.null(design) & !names %in% names(plan$model$raw) &
+    !rep(has_blanks, lengths(stacks) / rows)
+  outcomes <- unless_troubled(may_be_quick, function(i) {
+    list(value = fit_marker_design(design, markers[[i]], labels[i]))
   })
+  for (i in which(lengths(lapply(outcomes, `[[`, "value")) == 0)) {
+    outcomes[[i]] <- value_or_failure(fit_marker_formula(plan, names[i], markers[[i]], labels[i]))
+  }
   marker_table(names, outcomes)
+}
+
+# `fit(i)` where `is_wanted`, but NULL if it warns or fails. Handlers are slow to set up, so that is
+# done again only after trouble.
+unless_troubled <- function(is_wanted, fit) {
+  found <- vector("list", length(is_wanted))
+  i <- 0
+  while (i < length(found)) {
+    tryCatch(error = identity, warning = identity, while (i < length(found)) {
+      i <- i + 1
+      if (is_wanted[i]) found[[i]] <- fit(i)
+    })
+  }
+  found
+}
+
+unstacked <- function(stack, rows) {
+  kept <- attributes(stack)
+  attributes(stack) <- list(dim = c(rows, length(stack) / rows))
+  lapply(seq_len(ncol(stack)), function(j) `attributes<-`(stack[, j], kept))
 }
 
 fit_marker_formula <- function(plan, name, values, label) {
