@@ -10,55 +10,58 @@ marker_design <- function(model, options) {
   design$always_robust <- isTRUE(options$robust) || has_special(model, "cluster") ||
     !is.null(model$columns$cluster)
   design$terms <- attr(model$frame, "terms")
-  list(unmended = design, whole = marker_rows(design, seq_along(design$rows)))
+  list(unmended = design, order = design$rows, whole = marker_rows(design, seq_along(design$rows)))
 }
 
 # The design of some rows, with all that is the same for every marker that has those rows.
 marker_rows <- function(design, rows) {
   design <- design_of_rows(design, rows)
-  design$events <- sum(design$y[, dim(design$y)[2]])
-  design$is_robust <- has_robust_variance(design)
-  design$fit_to <- sorted_fitter(design)
-  if (design$is_robust && is_pinned_survival()) design$sandwich <- sorted_sandwich(design)
-  design
+  is_robust <- has_robust_variance(design)
+  list(
+    x = design$x, events = sum(design$y[, dim(design$y)[2]]), fit_to = sorted_fitter(design),
+    sandwich = if (is_robust) sandwich_of(design), design = design,
+    may_lose_digits = is_robust || dim(design$y)[2] == 3
+  )
 }
 
 # NULL, or a warning, unless the fit is clean.
 # A level that the marker's missing values empty makes it singular.
 fit_marker_design <- function(prepared, values, label) {
-  design <- prepared$whole
+  rows <- prepared$whole
   levels <- attr(values, "levels")
-  if (!is.null(levels)) values <- as.integer(values) # a factor's methods are slow
-  values <- values[design$rows]
+  if (!is.null(levels)) attributes(values) <- NULL # a factor's methods are slow
+  values <- values[prepared$order]
   if (anyNA(values)) {
-    known <- seq_along(values)[!is.na(values)]
+    known <- which(!is.na(values))
     values <- values[known]
-    design <- marker_rows(prepared$unmended, known)
+    rows <- marker_rows(prepared$unmended, known)
   }
-  is_informative <- design$events > 0 && design$events < length(values)
-  coded <- if (is_informative) coded_marker(values, levels, label)
+  count <- length(values)
+  coded <- if (rows$events > 0 && rows$events < count) coded_marker(values, levels, label)
   if (is.null(coded)) {
     return(NULL)
   }
-  places <- dim(design$x)[2] + seq_along(coded$terms)
-  design$x <- cbind(design$x, coded$x, deparse.level = 0)
-  fit <- design$fit_to(design$x)
-  if (is.null(fit)) fit <- fit_loop_design(design, resid = design$is_robust)
+  x <- c(rows$x, coded$x) # doubles, even if the formula has no columns
+  size <- length(x) / count
+  dim(x) <- c(count, size)
+  fit <- rows$fit_to(x)
+  if (is.null(fit)) fit <- fit_loop_design(`[[<-`(rows$design, "x", x), !is.null(rows$sandwich))
+  places <- (size - length(coded$terms) + 1):size
+  diagonal <- places * (size + 1) - size
   # A marker that is constant within strata leaves only rounding errors for information.
-  if (!is_well_conditioned(fit$var) || any(fit$var[places, places] * coded$span^2 > 1e6)) {
-    return(NULL)
+  is_sound <- is_well_conditioned(fit$var) && max(fit$var[diagonal]) * coded$span^2 <= 1e6 &&
+    !(rows$may_lose_digits && has_extreme_risks(predictors_of(fit, x, rows$design$offset)))
+  if (is_sound) {
+    variance <- if (is.null(rows$sandwich)) fit$var else rows$sandwich(fit, x)
+    list(
+      terms = coded$terms, estimates = fit$coefficients[places], variances = variance[diagonal],
+      n = count, events = rows$events
+    )
   }
-  if (design$is_robust || dim(design$y)[2] == 3) {
-    offset <- if (is.null(design$offset)) 0 else design$offset
-    if (has_extreme_risks(design$x %*% fit$coefficients + offset)) {
-      return(NULL)
-    }
-  }
-  variance <- if (design$is_robust) robust_variance(fit, design) else fit$var
-  list(
-    terms = coded$terms, estimates = fit$coefficients[places],
-    variances = variance[cbind(places, places)], n = length(values), events = design$events
-  )
+}
+
+predictors_of <- function(fit, x, offset) {
+  if (is.null(offset)) x %*% fit$coefficients else x %*% fit$coefficients + offset
 }
 
 # A marker with more levels is likely an id, which must meet the limits of a single model.
@@ -80,13 +83,13 @@ coded_marker <- function(values, levels, label) {
   if (is.null(levels)) {
     span <- max(values) - min(values)
     terms <- if (is.logical(values)) paste0(label, "TRUE") else label
-    return(if (span > 0 && span < Inf) list(x = as.numeric(values), terms = terms, span = span))
+    return(if (span > 0 && span < Inf) list(x = values, terms = terms, span = span))
   }
   used <- seq_along(levels)[tabulate(values, length(levels)) > 0]
-  levels <- levels[used]
   if (length(used) > 1 && length(used) <= most_marker_levels) {
-    x <- vapply(used[-1], `==`, numeric(length(values)), values)
-    list(x = x, terms = paste0(label, levels[-1]), span = 1)
+    x <- NULL
+    for (level in used[-1]) x <- c(x, values == level)
+    list(x = x, terms = paste0(label, levels[used[-1]]), span = 1)
   }
 }
 
@@ -96,13 +99,17 @@ has_robust_variance <- function(design) {
     !is.null(design$clusters) && anyDuplicated(design$clusters[design$y[, ncol(design$y)] == 1]) > 0
 }
 
-robust_variance <- function(fit, design) {
-  if (!is.null(design$sandwich)) {
-    return(design$sandwich(fit, design$x))
+# A function from a fit and its covariates to their robust variance.
+sandwich_of <- function(design) {
+  if (is_pinned_survival()) {
+    return(sorted_sandwich(design))
   }
-  fit <- c(fit, design[c("x", "terms")], list(weights = design$weights, strata = design$strata))
-  fit$y <- structure(design$y, type = if (ncol(design$y) == 2) "right" else "counting")
-  clusters <- if (is.null(design$clusters)) seq_len(nrow(design$x)) else design$clusters
-  class(fit) <- "coxph"
-  crossprod(stats::residuals(fit, type = "dfbeta", collapse = clusters, weighted = TRUE))
+  function(fit, x) {
+    fit <- c(fit, list(x = x, terms = design$terms, weights = design$weights))
+    fit$strata <- design$strata
+    fit$y <- structure(design$y, type = if (ncol(design$y) == 2) "right" else "counting")
+    clusters <- if (is.null(design$clusters)) seq_len(nrow(x)) else design$clusters
+    class(fit) <- "coxph"
+    crossprod(stats::residuals(fit, type = "dfbeta", collapse = clusters, weighted = TRUE))
+  }
 }
