@@ -53,7 +53,7 @@ def _kind(column: "pd.Series[Any]") -> Hashable:
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return repr(dtype.categories.tolist()), dtype.ordered
-    return (str(column.name),) if dtype == object else dtype
+    return (str(column.name),) if dtype == np.dtype(object) else dtype
 
 
 def _stacked(alike: "list[pd.Series[Any]]") -> "pd.Series[Any]":
