@@ -62,10 +62,10 @@ def _values(vector: Vector) -> Any:
 
 def _floats(vector: Vector) -> Any:
     """R's NA is a signalling NaN, which would make NumPy warn in later arithmetic."""
-    values = vector.values
-    return np.where(
-        np.isnan(values) if vector.kind == REAL else values == NA_INTEGER, np.nan, values
-    )
+    if vector.kind != REAL:
+        return np.where(vector.values == NA_INTEGER, np.nan, vector.values)
+    with np.errstate(invalid="ignore"):
+        return vector.values * 1.0
 
 
 def _classed_values(vector: Vector, attributes: dict[str, Vector]) -> Any:

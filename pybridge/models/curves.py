@@ -455,6 +455,10 @@ class Curves(ModelResult):
         return self.options.get("subset")
 
     def _keyed(self, columns: dict[str, Any]) -> pd.DataFrame:
-        positions = columns.pop("key").astype(int) - 1
+        """The table behind its curves' labels. A shorter column from R is repeated."""
+        positions = columns.pop("key").astype(int, copy=False) - 1
         keys = {name: labels[positions] for name, labels in self._keys.items()}
+        for name, values in columns.items():
+            if isinstance(values, np.ndarray) and len(values) < len(positions):
+                columns[name] = np.tile(values, len(positions) // len(values))
         return pd.DataFrame({**keys, **columns}, copy=False)

@@ -28,8 +28,7 @@ trial_script <- function(model, analyses, versions) {
     )
   }
   home <- environment(trial_script)
-  # design_from() passes this function by name, where the search for calls does not see it.
-  needed <- repairs_used(c(code, if ("fit" %in% kinds) quote(is_plain_number)), home = home)
+  needed <- repairs_used(code, home = home)
   script_text(model, versions, c(
     "", code_lines(call("<-", quote(tie_tolerance), quote(sqrt(.Machine$double.eps)))), "",
     unlist(lapply(needed, function_lines, home)),

@@ -38,7 +38,8 @@ check_curve_rows <- function(fit, model, count, is_path, limits) {
 
 run_survfit <- function(fit, newdata, options) {
   if (!is.null(newdata)) options$newdata <- quote(newdata)
-  without_gap_warning(eval(as.call(c(quote(survfit), quote(fit), options))))
+  method <- if (inherits(fit, "coxphms")) quote(survfit) else quote(quick_cox_curves)
+  without_gap_warning(eval(as.call(c(method, quote(fit), options))))
 }
 
 single_event_curves <- function(fit, model, newdata, id, options) {

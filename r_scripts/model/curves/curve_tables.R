@@ -1,5 +1,5 @@
 # A set of curves (see curves.R) as tables: lists of columns. `key` is a curve's place
-# in curve_keys().
+# in curve_keys(). A column that is shorter than `key` stands for its repeats.
 
 # `parts` is a survfit object or its summary, and `lengths` the number of times in each stratum.
 long_table <- function(parts, fit, lengths) {
@@ -7,7 +7,7 @@ long_table <- function(parts, fit, lengths) {
   columns <- columns_of(fit)
   is_multi <- !is.null(fit$states)
   size <- times * columns * max(1, length(fit$states))
-  values <- function(x) if (is.null(x)) rep(NA_real_, size) else rep_len(as.numeric(x), size)
+  values <- function(x) if (is.null(x)) NA_real_ else as.numeric(x)
   counts <- function(x) {
     values(if (is_multi && is.matrix(x)) x[rep(seq_len(times), columns), ] else x)
   }
@@ -41,7 +41,7 @@ with_risk_of_entering <- function(table, fit) {
   if (is.null(fit$states)) {
     return(table)
   }
-  by_state <- matrix(table$n_risk, ncol = length(fit$states))
+  by_state <- matrix(rep_len(table$n_risk, length(table$key)), ncol = length(fit$states))
   by_state[, colSums(as.matrix(fit$n.risk)) == 0] <- rowSums(by_state)
   table$n_risk <- c(by_state)
   table
@@ -64,6 +64,7 @@ curve_values_at <- function(curves, times) {
   if (anyDuplicated(times)) option_error("Two of the times differ by rounding alone. Ask for one.")
   parts <- summary_at(fit, times)
   table <- long_table(parts, fit, rep(length(times), length(lengths)))
+  table <- lapply(table, rep_len, length(table$key))
   stratum <- (table$key - 1) %% length(lengths) + 1
   # Past its last time a curve is known only if it has reached zero.
   table$estimable <- table$time <= fit$time[cumsum(lengths)][stratum] |

@@ -16,16 +16,15 @@ design_from <- function(terms, frame, intercept, contrasts = NULL, rows = TRUE) 
     colSums(attr(terms, "factors")[specials, , drop = FALSE]) > 0 & attr(terms, "order") == 1
   }
   covariates <- .subset(frame, labels[!as.logical(is_special)])
-  if (length(covariates) && all(vapply(covariates, is_plain_number, NA))) {
-    if (intercept && attr(terms, "intercept")) covariates <- c(list("(Intercept)" = 1), covariates)
-    x <- do.call(cbind, covariates)
-    if (!all(rows)) x <- x[rows, , drop = FALSE]
-    storage.mode(x) <- "double"
-    attr(x, "term") <- names(covariates)
-    return(x)
+  has_intercept <- attr(terms, "intercept")
+  is_plain <- vapply(covariates, function(x) is_plain_number(x) || is_plain_factor(x), NA)
+  is_treatment <- all(vapply(contrasts, identical, NA, "contr.treatment"))
+  is_additive <- length(covariates) && all(attr(terms, "order") == 1)
+  if (is_additive && all(is_plain) && is_treatment && (has_intercept || !intercept)) {
+    if (!all(rows)) covariates <- lapply(covariates, `[`, which(rows))
+    return(additive_design(c(if (intercept) list("(Intercept)" = 1), covariates)))
   }
   if (any(is_special) && (intercept || !strata_interact(terms))) {
-    has_intercept <- attr(terms, "intercept")
     terms <- terms[-which(is_special)]
     attr(terms, "intercept") <- has_intercept
     labels <- labels[!is_special] # the shorter formula may write a:b as b:a
@@ -43,6 +42,30 @@ design_from <- function(terms, frame, intercept, contrasts = NULL, rows = TRUE) 
 }
 
 is_plain_number <- function(x) is.numeric(x) && is.null(dim(x))
+
+is_plain_factor <- function(x) {
+  identical(oldClass(x), "factor") && length(attr(x, "levels")) > 1 && is.null(attr(x, "contrasts"))
+}
+
+# As model.matrix() for numbers and factors, each level but the first having a 0/1 column.
+additive_design <- function(covariates) {
+  later_levels <- lapply(covariates, function(x) if (is.factor(x)) attr(x, "levels")[-1] else "")
+  widths <- lengths(later_levels, use.names = FALSE)
+  factors <- which(vapply(covariates, is.factor, NA))
+  count <- length(covariates[[length(covariates)]])
+  x <- do.call(cbind, unname(rep(replace(covariates, factors, list(numeric(count))), widths)))
+  storage.mode(x) <- "double"
+  before <- cumsum(widths) - widths
+  for (i in factors) {
+    column <- as.integer(covariates[[i]]) - 1L
+    rows <- which(column > 0L)
+    x[rows + count * (before[i] + column[rows] - 1)] <- 1
+    if (anyNA(column)) x[is.na(column), before[i] + seq_len(widths[i])] <- NA
+  }
+  attr(x, "term") <- rep(names(covariates), widths)
+  dimnames(x) <- list(NULL, paste0(attr(x, "term"), unlist(later_levels, use.names = FALSE)))
+  x
+}
 
 strata_interact <- function(terms) {
   strata <- attr(terms, "specials")$strata

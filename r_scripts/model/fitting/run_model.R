@@ -12,9 +12,10 @@ run_model <- function(model, name, options = list(), lean = NULL) {
     survSplit = list(survSplit = quick_split),
     list()
   )
+  quicker <- c(quicker, Surv = quick_surv, strata = quick_strata)
   # The result keeps its scope, and takes it into RDS files.
   list2env(quicker, scope)
-  on.exit(rm(list = as.character(names(quicker)), envir = scope))
+  on.exit(rm(list = names(quicker), envir = scope))
   if (all(model$keep)) {
     before <- base::options(na.action = "na.pass") # na.omit() would copy every column
     on.exit(base::options(before), add = TRUE)

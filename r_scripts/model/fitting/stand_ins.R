@@ -7,8 +7,15 @@
 # script gets the "original".
 with_stand_ins <- function(fun, ...) {
   original <- substitute(fun)
-  if (is_pinned_survival()) environment(fun) <- list2env(list(...), parent = environment(fun))
+  stand_ins <- list(..., `[.Surv` = `[.Surv`)
+  if (is_pinned_survival()) environment(fun) <- list2env(stand_ins, parent = environment(fun))
   `attr<-`(fun, "original", original)
+}
+
+# survival's method copies the whole outcome to read a part of it. Our own code finds this one too.
+`[.Surv` <- function(x, i, j, drop = TRUE) {
+  if (missing(i)) i <- seq_len(dim(x)[1])
+  if (missing(j)) survival:::`[.Surv`(x, i) else .subset(x, i, j, drop = drop)
 }
 
 # Compiled code would not look for a stand-in for an operator.
@@ -36,13 +43,17 @@ order_quickly <- function(...) {
   if (length(..1) < 2000) order(...) else do.call(order, lapply(list(...), quicker))
 }
 
+# For sort() of numbers, none of them missing.
+sort_quickly <- function(x) x[order_quickly(x)]
+
 # factor() writes every number as text. Here it writes each distinct one.
 factor_of_distinct <- function(x, ...) {
   if (!is.numeric(x) || any(names(attributes(x)) != "names")) {
     return(factor(x, ...))
   }
   distinct <- unique(x)
-  `names<-`(factor(distinct, ...)[match(x, distinct)], names(x))
+  coded <- factor(distinct, ...)
+  `attributes<-`(.subset(coded, match(x, distinct)), c(attributes(coded), attributes(x)))
 }
 
 # For model.extract() and model.response(), where the result has no use for the rows' names.
@@ -52,16 +63,17 @@ bare_column <- function(frame, role = "response") {
 
 # For ifelse() on numbers, where nearly every element takes the same side.
 choose_quickly <- function(test, yes, no) {
-  is_plain <- function(x) is.null(c(attributes(test), attributes(x))) && length(x) == length(test)
+  is_plain <- function(x) !is.object(x) && length(x) == length(test)
   if (isTRUE(all(test)) && is_plain(yes)) {
-    return(yes)
+    return(`attributes<-`(yes, attributes(test)))
   }
   if (all(test, na.rm = TRUE) || !is.double(no) || !is_plain(no)) {
     return(ifelse(test, yes, no))
   }
   passed <- which(test)
-  no[passed] <- if (length(yes) == 1) yes else yes[passed]
-  replace(no, is.na(test), NA)
+  if (length(passed)) no[passed] <- if (length(yes) == 1) yes else yes[passed]
+  if (anyNA(test)) no[is.na(test)] <- NA
+  `attributes<-`(no, attributes(test))
 }
 
 # For findInterval(), which starts each search where the last one ended.
@@ -90,6 +102,10 @@ quick_concordancefit <- with_stand_ins(
 
 quick_strata <- with_stand_ins(survival::strata, factor = factor_of_distinct)
 
+quick_survreg_fit <- with_stand_ins(survival::survreg.fit, ifelse = choose_quickly)
+
+quick_survreg_residuals <- with_stand_ins(survival:::residuals.survreg, ifelse = choose_quickly)
+
 quick_survcheck2 <- if (is_pinned_survival()) {
   with_stand_ins(survival:::survcheck2, factor = factor_of_distinct)
 }
@@ -104,9 +120,18 @@ quick_split <- with_stand_ins(
   `[.data.frame` = function(frame, rows, columns, drop) frame_rows(frame[columns], rows)
 )
 
+quick_confint <- with_stand_ins(survival:::survfit_confint, ifelse = choose_quickly)
+
+quick_cox_curves <- with_stand_ins(
+  survival:::survfit.coxph, survfit_confint = quick_confint,
+  coxsurv.fit = with_stand_ins(survival::coxsurv.fit, apply = function(x, margin, cumsum) {
+    vapply(seq_len(ncol(x)), function(j) cumsum(x[, j]), numeric(nrow(x)))
+  })
+)
+
 quick_kaplan_meier <- with_stand_ins(
-  survival::survfitKM, order = order_quickly, factor = factor_of_distinct,
-  survfit_confint = with_stand_ins(survival:::survfit_confint, ifelse = choose_quickly),
+  survival::survfitKM, order = order_quickly, sort = sort_quickly, factor = factor_of_distinct,
+  survfit_confint = quick_confint,
   all.equal = function(a, b) {
     identical(a, b, num.eq = FALSE, single.NA = FALSE) || isTRUE(all.equal(a, b))
   }

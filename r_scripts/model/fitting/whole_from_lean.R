@@ -29,12 +29,16 @@ reusing_cox <- function(lean, routine) {
 }
 
 survreg_reusing <- function(lean) {
-  with_stand_ins(survival::survreg, survreg.fit = function(x, y, ...) {
+  routine <- function(x, y, ...) {
     if (is_fit_of(lean, x)) {
       return(as_survreg_fit(lean))
     }
-    survival::survreg.fit(without_row_names(x), without_row_names(y), ...)
-  })
+    quick_survreg_fit(without_row_names(x), without_row_names(y), ...)
+  }
+  with_stand_ins(
+    survival::survreg, survreg.fit = routine, as.factor = factor_of_distinct,
+    residuals.survreg = function(fit, ...) quick_survreg_residuals(without_row_labels(fit), ...)
+  )
 }
 
 # What survreg.fit() returns, where the log scale is among the coefficients unless it is fixed.

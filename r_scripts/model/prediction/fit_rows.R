@@ -41,17 +41,15 @@ new_rows <- function(fit, model, newdata, needs_strata = TRUE) {
     attr(terms, "predvars")[[i + 1]] <- stand_in_values(fit, model, i, c(own_row, 1), count + 1)
   }
   frame <- coded_frame(terms, data, fit, model)
-  x <- design_from(terms, frame, inherits(fit, "survreg"), fit$contrasts)
+  wanted <- seq_len(count + 1) <= count
+  x <- design_from(terms, frame, inherits(fit, "survreg"), fit$contrasts, wanted)
   if (length(frailty)) x[which(is.na(own_row)), attr(x, "term") == names(frame)[frailty]] <- 0
-  strata <- if (!length(absent)) strata_in(frame)
+  strata <- if (!length(absent)) strata_in(frame)[wanted]
   needed <- if (needs_strata || inherits(fit, "survreg")) strata
-  offset <- stats::model.offset(frame)
+  offset <- stats::model.offset(frame)[wanted]
   if (anyNA(x) || anyNA(c(offset, needed))) x[!stats::complete.cases(x, offset, needed), ] <- NA
-  wanted <- seq_len(count)
-  rows <- list(
-    x = structure(x[wanted, , drop = FALSE], term = attr(x, "term")), data = ready$data,
-    offset = offset[wanted], stratum = known_strata(strata[wanted], fit, model)
-  )
+  strata <- known_strata(strata, fit, model)
+  rows <- list(x = x, data = ready$data, offset = offset, stratum = strata)
   completed_rows(rows, fit, frailty_groups(fit, model)[own_row])
 }
 
@@ -121,8 +119,11 @@ coded_frame <- function(terms, data, fit, model) {
     if (inherits(values, "coxph.penalty") || all(is.na(values)) && nlevels(values) == 2 &&
           name %in% names(frame)[attr(terms, "specials")$strata]) next
     levels <- fit$xlevels[[name]]
-    codes <- level_positions(as.character(values), levels)
-    refuse_unseen(replace(as.character(values), !is.na(codes), NA)[-nrow(frame)], levels, name)
+    labelled <- as.factor(values)
+    codes <- level_positions(levels(labelled), levels)[labelled]
+    if (anyNA(codes)) {
+      refuse_unseen(replace(as.character(values), !is.na(codes), NA)[-nrow(frame)], levels, name)
+    }
     frame[[name]] <- as_factor(codes, levels, is.ordered(values))
   }
   frame

@@ -62,7 +62,7 @@ with_levels_of <- function(new, old, name) {
   numbers <- if (is.numeric(new)) suppressWarnings(as.numeric(levels(old)))
   codes <- match(as.character(new), levels(old))
   if (length(numbers)) codes <- ifelse(is.na(codes), match(new, numbers, incomparables = NA), codes)
-  refuse_unseen(replace(as.character(new), !is.na(codes), NA), levels(old), name)
+  if (anyNA(codes)) refuse_unseen(replace(as.character(new), !is.na(codes), NA), levels(old), name)
   as_factor(codes, levels(old), is.ordered(old))
 }
 
