@@ -9,8 +9,9 @@ as_frame <- function(columns, names, rows) {
   columns
 }
 
-as_factor <- function(codes, levels, ordered) {
-  structure(codes, levels = levels, class = c(if (ordered) "ordered", "factor"))
+as_factor <- function(codes, levels, ordered = FALSE) {
+  attr(codes, "levels") <- levels
+  `class<-`(codes, c(if (ordered) "ordered", "factor"))
 }
 
 # Reduces any value to vectors and lists, with only the attributes that Python reads.

@@ -56,6 +56,7 @@ def test_a_cox_object_is_that_of_coxph_to_the_last_digit(rows, formula, options)
         ("age + offset(ill)", {"dist": "loglogistic", "weights": "ph.karno"}),
         ("age * sex", {"dist": "exponential"}),
         ("ill", {"dist": "rayleigh"}),
+        ("age + strata(sex)", {"cluster": "inst", "weights": "sex"}),
         ("ns(age, 2)", {"dist": "gaussian"}),
     ],
 )
@@ -179,6 +180,39 @@ def test_each_of_many_curves_has_its_own_summaries(many_rows, kind):
     "options", [{}, {"stype": 2}, {"ctype": 2}, {"conf_lower": "modified", "subset": "age > 60"}]
 )
 @pytest.mark.parametrize("terms", ["1", "factor(ph.ecog)", "sex + I(wt.loss > 0)"])
-def test_rows_that_are_counted_once_give_survivals_curves(many_rows, terms, options):
-    curves = pb.survfit(f"Surv(time %/% 30, status) ~ {terms}", many_rows, **options)
+@pytest.mark.parametrize(
+    "times", ["time %/% 30", "(time %/% 30) * (age %% 3) %/% 2, time %/% 30 + 1"]
+)
+def test_rows_that_are_counted_once_give_survivals_curves(many_rows, times, terms, options):
+    curves = pb.survfit(f"Surv({times}, status) ~ {terms}", many_rows, **options)
     assert differences(curves) == ["True"]
+
+
+@pytest.mark.parametrize("options", [{}, {"conf_type": "log-log", "stype": 1}])
+@pytest.mark.parametrize("count", [1, 3])
+def test_cox_curves_are_those_of_survfit(rows, count, options):
+    fit = pb.coxph(Y + "age + ill + offset(age / 50)", rows, weights="sex")
+    curves = pb.survfit(fit, newdata=rows[:count], **options)
+    code = """function(fit) {
+      parts <- function(x) unlist(unclass(x)[c("time", "surv", "std.err", "lower", "upper")])
+      all.equal(parts(fit), parts(eval(fit$call)), tolerance = 1e-8)
+    }"""
+    assert pb.r(code, curves) is True
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize(
+    "terms", ["cause", "age + factor(ph.ecog) + ill + cause", "0 + cause + age"]
+)
+def test_main_effects_are_coded_as_model_matrix_codes_them(rows, terms, intercept):
+    code = """function(d, terms, intercept) {
+      frame <- model.frame(reformulate(terms), d, na.action = NULL)
+      terms <- attr(frame, "terms")
+      ours <- design_from(terms, frame, intercept, rows = d$age > 45)
+      if (!intercept) attr(terms, "intercept") <- 1
+      plain <- model.matrix(terms, frame)[d$age > 45, ]
+      if (!intercept) plain <- plain[, -1]
+      identical(c(ours), c(plain)) && identical(colnames(ours), colnames(plain))
+    }"""
+    check = Call("eval", Call("str2lang", code))
+    assert call("do.call", check, Call("list", rows, terms, intercept)).item()

@@ -23,17 +23,31 @@ lean_kaplan_meier <- function(model, options) {
 # Follow-up in whole days has far fewer kinds of row than a registry has rows. This gives each kind
 # once, with its count for a weight, or NULL if there is nothing to gain.
 counted_rows <- function(groups, y) {
-  time <- if (ncol(y) == 2) as_whole(.subset(y, seq_along(groups)))
-  span <- if (!is.null(time) && min(time) >= 0) max(time) + 1 else Inf
-  if (span * nlevels(groups) > length(groups) || span > 1e7) {
+  time <- as_whole(y[, ncol(y) - 1])
+  span <- if (length(time)) max(time) + 1 else Inf
+  is_crowded <- span * nlevels(groups) <= length(groups) && span <= 1e7
+  start <- if (is_crowded && ncol(y) == 3) as_whole(y[, 1]) else time
+  if (!is_crowded || is.null(start) || min(start) < 0) {
     return(NULL)
   }
-  shape <- as.integer(c(span, 2, nlevels(groups)))
-  status <- .subset(y, length(time) + seq_along(time))
-  counts <- tabulate(1 + time + span * (status + 2 * unclass(groups) - 2), prod(shape))
-  kinds <- arrayInd(which(counts > 0), shape)
+  # Each group has two cells for each time: its censorings, and then its events.
+  width <- 2L * as.integer(span)
+  first <- (as.integer(groups) - 1L) * width + 1L
+  counted <- function(places) {
+    counts <- tabulate(first + places, width * nlevels(groups))
+    used <- which(counts > 0L)
+    list(cells = used - 1L, ends = cumsum(counts[used]))
+  }
+  exits <- counted(2L * time + as.integer(y[, ncol(y)]))
+  # A curve depends only on how many enter and leave at each time, so the k-th entry of a group can
+  # go with its k-th exit.
+  entries <- if (ncol(y) == 3) counted(start)
+  ends <- if (is.null(entries)) exits$ends else sort(union(exits$ends, entries$ends))
+  cells <- function(side) side$cells[findInterval(ends, side$ends, left.open = TRUE) + 1L]
+  exit <- cells(exits)
+  outcome <- list((exit %% width) %/% 2L, exit %% 2L == 1L)
   list(
-    x = as_factor(kinds[, 3], levels(groups), FALSE), weights = as.double(counts[counts > 0]),
-    y = quick_surv(kinds[, 1] - 1, kinds[, 2] == 2)
+    x = as_factor(exit %/% width + 1L, levels(groups)), weights = diff(c(0, ends)),
+    y = do.call(quick_surv, c(if (ncol(y) == 3) list(cells(entries) %% width), outcome))
   )
 }

@@ -65,7 +65,7 @@ check_follow_up <- function(times, model) {
 
 # survival ties any two times within 1.5e-8 of each other, however small the times themselves are.
 check_time_unit <- function(time, model) {
-  if (model$rules$strata == "scale" || max(0, time, na.rm = TRUE) > 1e-3) {
+  if (model$rules$strata == "scale" || isTRUE(time[1] > 1e-3) || any(time > 1e-3, na.rm = TRUE)) {
     return()
   }
   gaps <- diff(sort(time))
@@ -124,8 +124,7 @@ check_status <- function(expression, model) {
       "Say which: Surv(time, ", name, " == 0) if 0 is the event, or Surv(time, ", name, " == 1)."
     )
   }
-  values <- unique(status)
-  values <- values[!is.na(values)]
+  values <- distinct_values(status)
   if (is.character(status) || !all(values %in% 0:1) && !all(values %in% 1:2)) {
     ask_for_event(model, name, sort(values), "; it must be 0/1, 1/2 or boolean.")
   }

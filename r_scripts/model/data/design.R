@@ -95,7 +95,7 @@ with_ties_mended <- function(y) {
   `attributes<-`(quick_aeq_surv(`rownames<-`(y, NULL)), attributes(y))
 }
 
-# `x` as integers, or NULL if that would change a value.
+# `x` as integers, or NULL if that would change a value or one is missing.
 as_whole <- function(x) {
   attributes(x) <- NULL
   first <- x[seq_len(min(length(x), 20))]
@@ -103,8 +103,7 @@ as_whole <- function(x) {
     return(NULL)
   }
   whole <- suppressWarnings(as.integer(x))
-  # Bits are quicker to compare than values. Adding zero takes the sign off a zero.
-  if (identical(whole + 0, x + 0, num.eq = FALSE, single.NA = FALSE)) whole
+  if (isTRUE(all(whole == x))) whole
 }
 
 # The tolerance of aeqSurv(): times this close, absolutely or relative to the mean time, are tied.

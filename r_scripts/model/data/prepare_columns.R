@@ -14,6 +14,14 @@ text_blind_functions <- c("==", "!=", "%in%", "is.na", "as.character", "cluster"
 # The same on every machine: ignoring case, then by code point.
 text_order <- function(values) values[order(tolower(values), values, method = "radix")]
 
+# Without NA. unique() is slow on a long column, whose first rows often hold every value.
+distinct_values <- function(x) {
+  found <- unique(x[seq_len(min(length(x), 200))])
+  places <- match(x, found)
+  if (anyNA(places)) found <- c(found, unique(x[is.na(places)]))
+  found[!is.na(found)]
+}
+
 column_of <- function(name) call("$", quote(data), as.name(name))
 
 levels_step <- function(name, levels, ordered = FALSE) {
@@ -80,7 +88,7 @@ bare_names <- function(variables) vapply(Filter(is.name, variables), as.characte
 
 without_blanks <- function(model, name) {
   column <- .subset2(model$data, name)
-  blank <- blank_levels(if (is.factor(column)) levels(column) else unique(column))
+  blank <- blank_levels(if (is.factor(column)) levels(column) else distinct_values(column))
   if (!length(blank)) {
     return(model)
   }
@@ -95,12 +103,11 @@ text_as_factors <- function(model) {
   text <- names(model$data)[vapply(unclass(model$data), is.character, NA)]
   if (length(text)) {
     variables <- right_variables(model)
-    text <- intersect(text, c(bare_names(variables), arguments_of(variables, category_functions)))
+    text <- text[text %in% c(bare_names(variables), arguments_of(variables, category_functions))]
     in_calls <- unlist(lapply(Filter(is.call, c(model$formula[[2]], variables)), all.vars))
   }
   for (name in text) {
-    levels <- unique(.subset2(model$data, name))
-    levels <- text_order(levels[!is.na(levels)])
+    levels <- text_order(distinct_values(.subset2(model$data, name)))
     model <- add_step(model, levels_step(name, levels, NA))
     if (name %in% in_calls) model <- keep_text_in_expressions(model, name)
   }

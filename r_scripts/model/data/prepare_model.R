@@ -62,7 +62,7 @@ with_frame <- function(model) {
   list2env(list(Surv = quick_surv, strata = quick_strata), scope)
   on.exit(rm("Surv", "strata", envir = scope)) # the terms keep their scope
   model$frame <- evaluated_strictly(eval(as.call(c(quote(stats::model.frame), arguments)), scope))
-  has_missing <- vapply(model$frame, function(column) anyNA(unclass(column)), NA)
+  has_missing <- vapply(lapply(unclass(model$frame), unclass), anyNA, NA)
   complete <- if (any(has_missing)) stats::complete.cases(model$frame[has_missing]) else TRUE
   model$keep <- rep_len(complete & model$chosen, nrow(model$data))
   model$keep[model$undecided] <- FALSE
@@ -155,8 +155,8 @@ clusters_of <- function(model) {
 curve_groups <- function(model) {
   terms <- attr(model$frame, "terms")
   variables <- names(model$frame)[seq_len(length(attr(terms, "variables")) - 1)][-1]
-  variables <- setdiff(variables, special_variables(model, "cluster"))
-  if (length(variables)) groups_of(kept(model, model$frame[variables]))
+  variables <- variables[!variables %in% special_variables(model, "cluster")]
+  if (length(variables)) groups_of(lapply(.subset(model$frame, variables), kept, model = model))
 }
 
 # strata() of the columns of `frame`. A single factor needs only its used levels labelled.
@@ -166,8 +166,8 @@ groups_of <- function(frame) {
     return(quick_strata(frame))
   }
   is_used <- tabulate(values, nlevels(values)) > 0
-  each <- as_factor(replace(seq_along(is_used), !is_used, NA), levels(values), FALSE)
-  survival::strata(stats::setNames(list(each), names(frame)))[values]
+  codes <- if (all(is_used)) as.integer(values) else cumsum(is_used)[values]
+  as_factor(codes, paste0(names(frame), "=", levels(values)[is_used]), FALSE)
 }
 
 # The call that an R user would type. It needs only `data`.

@@ -37,6 +37,9 @@ without_zero_weights <- function(model) {
 # survival evaluates the subset again, on columns whose levels may have changed since `before`. If
 # any has, the subset's original value is stored in a new column, which survival uses instead.
 with_subset_fixed <- function(model, before) {
+  if (is.null(model$subset)) {
+    return(model)
+  }
   later <- model$steps[seq_along(model$steps) > length(before$steps)]
   changed <- unlist(lapply(later, function(step) all.vars(step[[2]])))
   if (!any(all.vars(model$subset) %in% changed)) {
@@ -107,4 +110,4 @@ describe_rows <- function(model, keep = model$keep) {
   )
 }
 
-count_events <- function(y) if (is.Surv(y)) sum(unclass(y)[, ncol(y)] > 0)
+count_events <- function(y) if (is.Surv(y)) sum(y[, ncol(y)] > 0)

@@ -39,6 +39,9 @@ tree_order <- function(size) {
 
 # For order(). Times in whole days sort several times as quickly as integers.
 order_quickly <- function(...) {
+  if (...length() == 1 && isFALSE(is.unsorted(..1))) {
+    return(seq_along(..1))
+  }
   quicker <- function(x) if (is.double(x) && !is.null(whole <- as_whole(x))) whole else x
   if (length(..1) < 2000) order(...) else do.call(order, lapply(list(...), quicker))
 }
@@ -97,10 +100,16 @@ quick_coxpenal_fit <- with_stand_ins(
 
 quick_concordancefit <- with_stand_ins(
   survival::concordancefit, btree = tree_order, aeqSurv = with_ties_mended, order = order_quickly,
-  is.na = function(x) anyNA(unclass(x))
+  sort = sort_quickly, is.na = function(x) anyNA(unclass(x))
 )
 
-quick_strata <- with_stand_ins(survival::strata, factor = factor_of_distinct)
+# strata() ends by labelling codes that already run from 1 up.
+quick_strata <- with_stand_ins(survival::strata, sort = sort_quickly, factor = function(x, labels) {
+  if (missing(labels)) {
+    return(factor_of_distinct(x))
+  }
+  if (anyDuplicated(labels) || anyNA(labels)) factor(x, labels = labels) else as_factor(x, labels)
+})
 
 quick_survreg_fit <- with_stand_ins(survival::survreg.fit, ifelse = choose_quickly)
 
@@ -132,14 +141,12 @@ quick_cox_curves <- with_stand_ins(
 quick_kaplan_meier <- with_stand_ins(
   survival::survfitKM, order = order_quickly, sort = sort_quickly, factor = factor_of_distinct,
   survfit_confint = quick_confint,
-  all.equal = function(a, b) {
-    identical(a, b, num.eq = FALSE, single.NA = FALSE) || isTRUE(all.equal(a, b))
-  }
+  all.equal = function(weights, ones) sum(abs(weights - 1)) <= 1.5e-8 * sum(weights[weights != 1])
 )
 
 quick_zph <- with_stand_ins(
   survival::cox.zph, survfitKM = quick_kaplan_meier, order = order_quickly,
-  findInterval = find_in_order
+  findInterval = find_in_order, factor = function(ones) as_factor(ones, "1")
 )
 
 # Each iteration scales the columns of a large matrix by multiplying it with a diagonal one. The
