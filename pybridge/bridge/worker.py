@@ -47,6 +47,7 @@ def start_r(scripts: str, printed: list[str], messages: list[str]) -> tuple[Any,
     """Start R and load the scripts. From then on, R's output is added to the two lists."""
     try:
         from rpy2 import rinterface
+        from rpy2.rinterface_lib import openrlib
 
         callbacks = vars(sys.modules["rpy2.rinterface_lib.callbacks"])
         callbacks.update(
@@ -58,6 +59,9 @@ def start_r(scripts: str, printed: list[str], messages: list[str]) -> tuple[Any,
         )
         rinterface.embedded.set_initoptions(("pybridge", "--no-echo", "--no-save", "--no-restore"))
         rinterface.initr(interactive=False)
+        if sys.platform != "win32":
+            # rpy2 would call Python, to do nothing, at each of R's checks for an interrupt.
+            openrlib.rlib.ptr_R_ProcessEvents = openrlib.ffi.NULL
         # Compiling these vectorised functions costs more than it saves.
         rinterface.evalr("compiler::enableJIT(0)")
         folders = rinterface.baseenv["source"](f"{scripts}/load.R")[0]

@@ -31,8 +31,14 @@ unless_unconverged <- function(fit) {
 
 # With nearly collinear columns, rounding decides the digits, and even which term is aliased.
 is_well_conditioned <- function(variance) {
-  length(variance) > 0 && all(is.finite(variance)) && all(diag(variance) > 0) &&
-    rcond(variance / tcrossprod(sqrt(diag(variance)))) > 1e-5
+  size <- dim(variance)[1]
+  own <- if (length(variance)) variance[seq_len(size) * (size + 1) - size] # quicker than diag()
+  if (!length(own) || !all(is.finite(variance)) || any(own <= 0)) {
+    return(FALSE)
+  }
+  correlation <- variance / tcrossprod(sqrt(own))
+  # Where the diagonal dominates each row, rcond() would be at least 0.005.
+  max(abs(correlation) %*% rep.int(1, size)) < 1.99 || rcond(correlation) > 1e-5
 }
 
 lean_coxph <- function(model, options) {
