@@ -10,7 +10,7 @@ from pybridge.bridge import call
 from pybridge.errors import OptionError
 from pybridge.models.description import has_special, outcome_type
 from pybridge.models.estimates import Floats
-from pybridge.models.log_rank import LogRankTest, survdiff
+from pybridge.models.log_rank import LogRankTest, check_one_row_in_each_group, survdiff
 
 if TYPE_CHECKING:
     from pybridge.models.cox import CoxFit
@@ -117,7 +117,10 @@ def log_rank_of(curves: "Curves") -> LogRankTest:
         raise OptionError("The log-rank test takes no `functions`. Make the groups a column.")
     if len(curves.glance()) < 2:
         raise OptionError("The log-rank test needs two or more curves.")
-    return survdiff(curves.formula, curves.data, subset=curves.options.get("subset"))
+    test = survdiff(curves.formula, curves.data, subset=curves.options.get("subset"))
+    if curves._subjects is not None:
+        check_one_row_in_each_group(curves._subjects, test.specification, test.rows)
+    return test
 
 
 def cox_model_of(curves: "Curves") -> "CoxFit":

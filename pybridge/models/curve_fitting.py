@@ -10,6 +10,7 @@ from pybridge.bridge import Call, RObject, evaluate, versions
 from pybridge.errors import OptionError, check_choice, check_level, strict_arguments
 from pybridge.models.cox import CoxFit
 from pybridge.models.curves import Curves
+from pybridge.models.endpoints import subjects_in
 from pybridge.models.fit import Fit, fit_options
 from pybridge.models.replies import parsed
 from pybridge.models.specification import Rows, r_limits, specify, take_columns
@@ -191,6 +192,7 @@ def _from_formula(formula: str, data: Any, options: dict[str, Any]) -> Curves:
         warnings=warnings,
         specification=specification,
         _options=options,
+        _subjects=subjects_in(data),
         **_shared_fields(curves, parsed(_Reply, described), []),
     )
 

@@ -46,6 +46,8 @@ class Curves(ModelResult):
     """None for curves from a Cox fit."""
     _curves: RObject
     _keys: Mapping[str, pd.Categorical]
+    _subjects: pd.DataFrame | None = None
+    """The data's USUBJID, which a log-rank test checks. No export holds it."""
 
     @property
     def options(self) -> dict[str, Any]:

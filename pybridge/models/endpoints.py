@@ -60,5 +60,11 @@ def check_one_row_each(data: Any, arms: Callable[[], Any], used: Any) -> None:
         )
 
 
+def subjects_in(data: Any) -> pd.DataFrame | None:
+    """The column that `check_one_row_each` reads, for a result that may be tested later."""
+    column = _subject_column(data)
+    return None if column is None else as_pandas(data, [column])
+
+
 def _subject_column(data: Any) -> str | None:
     return next((name for name in column_names(data) if name.upper() == "USUBJID"), None)

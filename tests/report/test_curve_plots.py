@@ -147,6 +147,18 @@ def test_a_log_rank_test_that_would_ignore_weights_is_refused(tiny):
         pb.survfit("Surv(time, status) ~ g", tiny, weights="w").plot(p_value=True)
 
 
+def test_a_log_rank_test_that_would_count_a_subject_twice_is_refused(lung, tmp_path):
+    once, formula = lung.assign(USUBJID=range(len(lung))), "Surv(time, status) ~ sex"
+    twice = pd.concat([once.assign(assessor=1), once.assign(assessor=2)])
+    curves = pb.survfit(formula, twice)
+    with pytest.raises(pb.DataError, match="USUBJID has several rows in one arm for 228"):
+        curves.plot(p_value=True)
+    page = pb.write_report(curves, tmp_path / "page.html", verify=False).read_text("utf-8")
+    assert "Not available. USUBJID has several rows" in page
+    ax = pb.survfit(formula, twice, subset="assessor == 1").plot(p_value=True)
+    assert ax.get_legend().get_title().get_text() == "Log-rank p = 0.001"
+
+
 def test_the_p_value_that_was_given_is_drawn(curves, colon):
     def drawn(given, of=curves):
         title = of.plot(p_value=given).get_legend().get_title()
