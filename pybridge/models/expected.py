@@ -15,6 +15,7 @@ from pybridge.models.fit import checked_times
 from pybridge.models.per_row import PerRow
 from pybridge.models.rate_tables import backquoted, mapped, table_and_dimensions
 from pybridge.models.specification import Rows, names_in, specify
+from pybridge.models.time_options import refuse_dates
 
 METHODS = ("ederer", "hakulinen", "conditional", "individual.h", "individual.s")
 
@@ -80,6 +81,7 @@ def survexp(
     """
     if not isinstance(formula, str):
         raise OptionError('The formula comes first, as text: "~ sex" or "time ~ sex", data.')
+    refuse_dates(times=times, scale=scale)
     has_follow_up = not formula.lstrip().startswith("~")
     method = method or ("hakulinen" if has_follow_up else "ederer")
     asked = None if times is None else np.unique(checked_times(times))

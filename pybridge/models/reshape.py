@@ -9,6 +9,7 @@ from pybridge.bridge import Call, as_pandas, evaluate
 from pybridge.errors import DataError, strict_arguments
 from pybridge.models.fit import checked_times
 from pybridge.models.specification import r_options, specify
+from pybridge.models.time_options import refuse_dates
 
 
 def carry_columns(source: pd.DataFrame, pieces: pd.DataFrame) -> pd.DataFrame:
@@ -71,6 +72,7 @@ def surv_split(
     >>> len(pb.surv_split("Surv(time, status) ~ .", lung, cut=[180, 365], episode="period"))
     452
     """
+    refuse_dates(cut=cut, zero=zero)
     source = as_pandas(data)
     _refuse_overwriting(source, [episode, id])
     specification = specify(formula, source, "reshaping", subset=subset)

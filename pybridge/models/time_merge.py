@@ -1,6 +1,7 @@
 """Build (start, stop] data from events and measurements."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Any
 
 import pandas as pd
@@ -19,8 +20,8 @@ def tmerge(
     data2: Any,
     id: str,
     *,
-    tstart: str | float | None = None,
-    tstop: str | float | None = None,
+    tstart: str | float | date | timedelta | None = None,
+    tstop: str | float | date | timedelta | None = None,
     options: Mapping[str, Any] | None = None,
     **terms: str,
 ) -> pd.DataFrame:
@@ -28,6 +29,10 @@ def tmerge(
 
     The first call sets the span of follow-up. The result's `.attrs` carry what later calls need,
     and R's counts of where the new times fell: `pd.DataFrame(result.attrs["tcount"]).T`.
+
+    Times are all numbers or durations, which become days; or all dates, or all timestamps, which
+    need `tstart` and are returned as they came. A number added to a timestamp counts days, as do
+    the difference of two and the `delay`.
 
     Parameters
     ----------
@@ -38,9 +43,10 @@ def tmerge(
     id
         The name of the column, in both tables, that identifies the subject.
     tstart
-        In the first call, the start of follow-up: a number, or R code on `data2`.
+        In the first call, the start of follow-up: one time, or R code on `data2`.
     tstop
-        In the first call, the end of follow-up. By default, the time of the first `event()`.
+        In the first call, the end of follow-up. Without `tstart`, it is by default the time of the
+        first `event()`.
     options
         R's options: idname, tstartname, tstopname, delay, na_rm and tdcstart.
     **terms
@@ -62,12 +68,16 @@ def tmerge(
     for name, code in terms.items():
         if not isinstance(code, str) or not call("follow_up$is_new_column", code).item():
             raise OptionError(
-                f"{name}={code!r} is not a new column: event(), cumevent(), tdc() or cumtdc(), "
-                "as text. The other arguments are data1, data2, id, tstart, tstop and options."
+                f"{name}={code!r} is not a new column: event(), cumevent(), tdc() or cumtdc() "
+                "of a time, as text. The other arguments are data1, data2, id, tstart, tstop and "
+                "options."
             )
-    span = {k: str(v) for k, v in {"tstart": tstart, "tstop": tstop}.items() if v is not None}
+    if tstart is not None and tstop is None:
+        raise OptionError('`tstart` needs `tstop` too, as in tstart="entry", tstop="exit".')
+    span = {k: v for k, v in {"tstart": tstart, "tstop": tstop}.items() if v is not None}
     refuse_misread_words(terms.values(), data2)
-    required, optional = names_in((), (*terms.values(), *span.values()))
+    codes = (code for code in (*terms.values(), *span.values()) if isinstance(code, str))
+    required, optional = names_in((), tuple(codes))
     updates = take_columns(data2, [id, *required], optional)
     source = as_pandas(data1)
     memory = source.attrs.get("tmerge")

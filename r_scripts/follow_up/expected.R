@@ -33,7 +33,10 @@ expected_cohort <- function(model, options) {
   y <- kept(model, model$frame[[1]])
   if (is.Surv(y) && attr(y, "type") == "right") y <- y[, 1]
   if (is.matrix(y) || !is.numeric(in_days(y))) {
-    data_error("The left of the formula is each row's time of follow-up, or nothing.")
+    data_error(
+      "The left of the formula is each row's time of follow-up, as in time or end - start, ",
+      "or nothing."
+    )
   }
   time <- in_days(y)
   refuse_rows(
@@ -62,9 +65,7 @@ expected_curves <- function(model, cohort, times, at_risk, survival) {
 expected_from_fit <- function(model, options, fit, fitted, rate_map) {
   newdata <- model$raw[0]
   for (name in names(rate_map)) {
-    expression <- parse_one(rate_map[[name]], "expression")
-    values <- evaluated_strictly(evaluate_in(expression, with_functions_of(model$raw, model$data)))
-    newdata[[name]] <- for_each_row(values, expression, model)
+    newdata[[name]] <- mapped_values(parse_one(rate_map[[name]], "expression"), model)
   }
   ends <- fit$y[, ncol(fit$y) - 1]
   steps <- sort(unique(ends[fit$y[, ncol(fit$y)] > 0]))

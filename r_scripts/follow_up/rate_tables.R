@@ -43,10 +43,7 @@ rate_table_column <- function(values, name) {
 }
 
 in_days <- function(values) {
-  if (inherits(values, "POSIXt")) {
-    return(as_dates(format(values, "%Y-%m-%d")))
-  }
-  if (inherits(values, "difftime")) as.numeric(values, units = "days") else values
+  if (inherits(values, "POSIXt")) as_dates(format(values, "%Y-%m-%d")) else duration_in_days(values)
 }
 
 # Each row's place in the table, as a list of columns. `rate_map` is R code for each dimension.
@@ -79,7 +76,9 @@ places_of_groups <- function(values, groups, name, model) {
   places
 }
 
-for_each_row <- function(values, expression, model) {
+# The value of an expression in `rmap`, for each row.
+mapped_values <- function(expression, model) {
+  values <- evaluate_in_days(expression, with_functions_of(model$raw, model$data))
   if (!length(values) %in% c(1, nrow(model$raw))) {
     data_error(formula_text(expression), " in `rmap` must give one value, or one for each row.")
   }
@@ -88,8 +87,7 @@ for_each_row <- function(values, expression, model) {
 
 # A rate table counts age in days and calendar time in dates, and takes any number for one of those.
 rate_dimension <- function(name, type, expression, model) {
-  values <- evaluated_strictly(evaluate_in(expression, with_functions_of(model$raw, model$data)))
-  values <- for_each_row(values, expression, model)
+  values <- mapped_values(expression, model)
   if (type >= 3 && !inherits(values, c("Date", "POSIXt"))) {
     data_error(
       "The rate table needs the date of entry for `", name, "`, but ", formula_text(expression),

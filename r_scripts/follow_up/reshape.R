@@ -99,34 +99,3 @@ censoring_reweighted <- function(model, rows, source, stop) {
   }
   change
 }
-
-is_new_column <- function(code) {
-  is_call_to(parse_one(code, "expression"), c("event", "cumevent", "tdc", "cumtdc"))
-}
-
-# `memory` is what an earlier call left: the names of its time, event and covariate columns.
-merge_in_time <- function(base, updates, id, terms, span, options, memory) {
-  in_days <- function(x) if (inherits(x, "difftime")) as.numeric(x, units = "days") else x
-  updates[] <- lapply(updates, in_days)
-  base$.row <- seq_len(nrow(base)) # also, tmerge() fails on a first frame of one column
-  if (!is.null(memory)) {
-    events <- stats::setNames(nm = as.character(memory$events))
-    censored <- function(x) if (is.factor(x)) levels(x)[1] else vector(typeof(x), 1)
-    attr(base, "tm.retain") <- list(
-      tname = memory$names, n = nrow(base), tdcvar = as.character(memory$covariates),
-      tevent = list(name = unname(events), censor = lapply(base[events], censored))
-    )
-    class(base) <- c("tmerge", "data.frame")
-  }
-  arguments <- lapply(c(terms, span), parse_one, what = "expression")
-  arguments$options <- if (length(options)) options
-  given <- list(base = base, updates = updates, tmerge = quick_tmerge)
-  scope <- list2env(given, parent = formula_scope(NULL))
-  call <- as.call(c(quote(tmerge), quote(base), quote(updates), id = as.name(id), arguments))
-  merged <- eval(call, scope)
-  left <- attr(merged, "tm.retain")
-  list(
-    rows = merged, counts = attr(merged, "tcount"), names = left$tname,
-    events = as.character(left$tevent$name), covariates = as.character(left$tdcvar)
-  )
-}

@@ -7,12 +7,13 @@ as_dates <- function(text) {
 }
 
 # To find text among other values, match() writes them all as text. Here it writes each once.
+# It also finds timestamps, whose groups pyears() would leave without labels.
 match_distinct <- function(x, table, ...) {
   if (!is.character(x) || is.character(table)) {
     return(match(x, table, ...))
   }
   first <- which(!duplicated(table))
-  first[match(x, table[first])]
+  first[match(x, as.character(table[first]))]
 }
 
 repeats_last <- function(x) c(FALSE, x[-1] == x[-length(x)])[seq_along(x)]

@@ -14,6 +14,7 @@ check_follow_up_rows <- function(model) {
 # pyears() takes the model frame ready made, as model.frame() does from any fit that holds one. It
 # also takes values in place of names in `rmap`.
 person_years <- function(model, options, given_table, rate_map) {
+  check_dates_in_totals(model)
   if (!is.null(given_table)) {
     options$ratetable <- rate_table(given_table)
     dimensions <- rate_dimensions(options$ratetable, rate_map, model)

@@ -1,0 +1,55 @@
+# Timestamps and durations in the code that tmerge(), `rmap` and tcut() are given. pandas keeps
+# dates as timestamps, which R counts in seconds, while follow-up is counted in days.
+
+seconds_in_day <- 86400
+
+duration_in_days <- function(x) if (inherits(x, "difftime")) as.numeric(x, units = "days") else x
+
+# The expression, where sums and differences of timestamps count days, as those of dates do.
+counting_days <- function(expression, data) {
+  if (!any(vapply(data, inherits, NA, "POSIXt"))) {
+    return(expression)
+  }
+  rewrite_calls(expression, function(call) {
+    is_sum <- is_call_to(call, c("+", "-")) && length(call) == 3
+    if (is_sum) as.call(c(day_arithmetic, as.list(call))) else call
+  })
+}
+
+day_arithmetic <- function(operator, a, b) {
+  if (inherits(a, "POSIXt") && is.numeric(b)) b <- b * seconds_in_day
+  if (inherits(b, "POSIXt") && is.numeric(a)) a <- a * seconds_in_day
+  found <- operator(a, b)
+  if (inherits(a, "POSIXt") && inherits(b, "POSIXt")) units(found) <- "days"
+  found
+}
+
+# The value of `expression`, in which a duration is in days.
+evaluate_in_days <- function(expression, data) {
+  for (i in which(vapply(data, inherits, NA, "difftime"))) units(data[[i]]) <- "days"
+  evaluated_strictly(evaluate_in(counting_days(expression, data), data))
+}
+
+# pyears() would read a date as that many days of follow-up, and a timestamp as seconds.
+check_dates_in_totals <- function(model) {
+  holds <- function(expression, kinds) inherits(evaluate_in(expression, model$data), kinds)
+  outcome <- model$formula[[2]]
+  time <- if (is_call_to(outcome, "cbind")) outcome[[2]] else outcome
+  if (!is.Surv(model$y) && holds(time, c("Date", "POSIXt"))) {
+    data_error(
+      "Follow-up is a length of time, but ", formula_text(time), " holds dates. ",
+      "Subtract the start, as in end - start."
+    )
+  }
+  for (variable in Filter(function(one) is_call_to(one, "tcut"), frame_variables(model))) {
+    given <- match.call(survival::tcut, variable)
+    stamps <- Find(function(one) holds(one, "POSIXt"), c(given$x, given$breaks))
+    if (!is.null(stamps) && is.null(given$scale)) {
+      data_error(
+        formula_text(stamps), " holds timestamps, which tcut() would count in seconds. For days, ",
+        "make the column dates with .dt.date, and write the breaks as ",
+        "as.Date(c(\"2000-01-01\", \"2010-01-01\"))."
+      )
+    }
+  }
+}
