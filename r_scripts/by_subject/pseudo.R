@@ -33,7 +33,7 @@ pseudo_values <- function(curves, times, type) {
     if (all(is_first)) by_row else rowsum(by_row, subject)
   }
   curve <- curve[is_first]
-  estimates <- estimates_by_curve(curves, times, type)[curve, , drop = FALSE]
+  estimates <- estimates_by_curve(curves, times, type, at)[curve, , drop = FALSE]
   list(
     values = unname(estimates + tabulate(curve)[curve] * influence),
     first_rows = which(model$keep)[is_first],
@@ -59,6 +59,7 @@ check_pseudo_request <- function(curves, type) {
 
 quick_residuals <- with_stand_ins(
   survival:::residuals.survfit, strata = quick_strata,
+  model.response = bare_column, model.extract = bare_column,
   rsurvpart1 = with_stand_ins(survival:::rsurvpart1, findInterval = find_in_order)
 )
 
@@ -117,15 +118,18 @@ path_influence <- function(curves, curve, subject, times, type) {
   influence
 }
 
-# A row for each curve, in the columns of pseudo_values().
-estimates_by_curve <- function(curves, times, type) {
+# A row for each curve, in the columns of pseudo_values(). `at` is from curve_values_at().
+estimates_by_curve <- function(curves, times, type, at) {
   count <- length(stratum_lengths(curves$fit))
   found <- if (type == "auc") {
     curves$is_robust <- FALSE # the standard errors are not needed
     do.call(rbind, lapply(times, function(time) restricted_means(curves, time)$estimate))
+  } else if (type == "pstate") {
+    at$estimate
+  } else if (length(curves$fit$states)) {
+    summary_at(curves$fit, times)$cumhaz
   } else {
-    parts <- summary(curves$fit, times = times, extend = TRUE, rmean = "none")
-    parts[[if (type == "cumhaz") "cumhaz" else if (length(parts$states)) "pstate" else "surv"]]
+    at$cumhaz
   }
   by_time <- array(found, c(length(times), count, length(found) / length(times) / count))
   matrix(aperm(by_time, c(2, 1, 3)), count)

@@ -61,51 +61,73 @@ expected_curves <- function(model, cohort, times, at_risk, survival) {
   c(describe_rows(model), list(table = table))
 }
 
-# The rows' own curves come from survival_matrix(), which has the fit's offset, strata and frailty.
+# The rows' own hazards have the fit's offset, strata and frailty.
 expected_from_fit <- function(model, options, fit, fitted, rate_map) {
+  if (inherits(fit, "coxphms")) {
+    option_error("Expected survival needs a fit to one kind of event. Use fit.risk(etype=...).")
+  }
+  hazards <- hazards_of(fit, fitted, NULL, FALSE)
   newdata <- model$raw[0]
   for (name in names(rate_map)) {
     newdata[[name]] <- mapped_values(parse_one(rate_map[[name]], "expression"), model)
   }
-  ends <- fit$y[, ncol(fit$y) - 1]
-  steps <- sort(unique(ends[fit$y[, ncol(fit$y)] > 0]))
-  rows <- function() newdata[model$keep, , drop = FALSE]
-  is_known <- !is.na(survival_matrix(fit, fitted, rows(), min(ends))[, 1])
+  kept_rows <- function() rows_by_transition(fit, fitted, kept(model, newdata))
+  rows <- kept_rows()
+  is_known <- !is.na(cause_predictor(hazards$causes[[1]], rows) + stratum_numbers(rows))
   model <- with_known_rows(model, replace(model$keep, model$keep, is_known))
+  if (!all(is_known)) rows <- kept_rows()
   cohort <- expected_cohort(model, options)
   if (startsWith(options$method, "individual")) {
-    values <- own_cumulative_hazards(fit, fitted, rows(), cohort$time)
+    values <- own_cumulative_hazards(hazards, rows, cohort$time)
     if (options$method == "individual.s") values <- exp(-values)
     return(c(describe_rows(model), list(values = values)))
   }
+  steps <- sort(unique(fit$y[fit$y[, ncol(fit$y)] > 0, ncol(fit$y) - 1]))
   times <- if (is.null(options$times)) steps else options$times
   grid <- if (options$method == "ederer") times else sort(unique(c(steps, times)))
   grid <- grid[grid <= max(times)]
-  each <- survival_matrix(fit, fitted, rows(), grid)
-  is_followed <- outer(cohort$time, grid, `>=`) | options$method == "ederer"
-  weights <- weights_of(model)
-  mean_by_curve <- function(x, w) {
-    rowsum(replace(x * w, w == 0, 0), cohort$curve) / rowsum(w, cohort$curve)
+  if (options$method == "ederer") cohort$time <- Inf
+  cumhaz <- predicted_risks(fit, fitted, NULL, grid, NULL, FALSE, rows)$cumhaz
+  survival <- cohort_survival(cumhaz, grid, cohort, weights_of(model), options$method)
+  at_risk <- vapply(split(cohort$time, cohort$curve), function(ends) {
+    length(ends) - findInterval(times, sort(ends), left.open = TRUE)
+  }, times)
+  expected_curves(model, cohort, times, at_risk, survival[match(times, grid), ])
+}
+
+# A column for each curve, from each row's `cumhaz` at the times of `grid`. Ederer's method averages
+# the rows' survival, and the others average the steps in the hazards of those still followed.
+cohort_survival <- function(cumhaz, grid, cohort, weights, method) {
+  sums <- shares <- matrix(0, nlevels(cohort$curve), length(grid))
+  followed_to <- findInterval(cohort$time, grid)
+  # Rows with like follow-up go together, so that the times after it can be passed over.
+  sorted <- order(followed_to)
+  for (piece in in_pieces(length(sorted), length(grid), 2e4)) {
+    i <- sorted[piece]
+    j <- seq_len(max(followed_to[i], 1))
+    own <- cumhaz[i, j, drop = FALSE]
+    before <- c(numeric(length(i)), own)[seq_along(own)]
+    share <- if (method == "hakulinen") weights[i] * exp(-before) else rep(weights[i], length(j))
+    dim(share) <- dim(own)
+    value <- share * if (method == "ederer") exp(-own) else own - before
+    is_gone <- sequence(
+      length(j) - followed_to[i], seq_along(i) + followed_to[i] * length(i), by = length(i)
+    )
+    value[is_gone] <- share[is_gone] <- 0
+    curve <- as.integer(cohort$curve[i])
+    met <- unique(curve)
+    sums[met, j] <- sums[met, j] + rowsum(value, curve, reorder = FALSE)
+    shares[met, j] <- shares[met, j] + rowsum(share, curve, reorder = FALSE)
   }
-  survival <- if (options$method == "ederer") {
-    t(mean_by_curve(each, weights * is_followed))
-  } else {
-    before <- cbind(1, each)[, seq_along(grid), drop = FALSE]
-    share <- weights * is_followed * if (options$method == "hakulinen") before else 1
-    hazard <- t(mean_by_curve(log(before / each), replace(share, !is_followed, 0)))
-    exp(-matrix(apply(hazard, 2, cumsum), length(grid)))
-  }
-  at <- match(times, grid)
-  at_risk <- t(rowsum(is_followed + 0, cohort$curve))
-  expected_curves(model, cohort, times, at_risk[at, ], survival[at, ])
+  means <- t(sums / shares)
+  if (method == "ederer") means else exp(-matrix(apply(means, 2, cumsum), length(grid)))
 }
 
 # Each row's hazard by its own time. It is NA past the end of its stratum's follow-up.
-own_cumulative_hazards <- function(fit, fitted, newdata, times) {
-  hazards <- hazards_of(fit, fitted, NULL, FALSE)
+own_cumulative_hazards <- function(hazards, rows, times) {
   times <- hazards$tied(times)
   values <- rep(NA_real_, length(times))
-  for_each_stratum(hazards, rows_by_transition(fit, fitted, newdata), function(group) {
+  for_each_stratum(hazards, rows, function(group) {
     baseline <- group$baselines[[1]]
     own <- times[group$at]
     hazard <- totals_of_first(baseline$hazard, findInterval(own, baseline$time))

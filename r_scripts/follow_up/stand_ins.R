@@ -27,8 +27,15 @@ quick_survexp <- with_stand_ins(
   survival::survexp, survexp.fit = with_stand_ins(survival:::survexp.fit, as.Date = as_dates)
 )
 
+# For rbind() of frames that have the same plain columns, or are NULL.
+stacked_frames <- function(...) {
+  frames <- Filter(length, unname(list(...)))
+  if (length(frames) == 1) frames[[1]] else list2DF(do.call(Map, c(c, frames)))
+}
+
 quick_finegray <- with_stand_ins(
-  survival::finegray, survfit.formula = quick_survfit, aeqSurv = with_ties_mended,
+  survival::finegray, survfit.formula = quick_survfit, model.extract = bare_column,
+  rbind = stacked_frames, sort = function(x) sort.int(x, method = "quick"),
   ifelse = function(test, one, zero) as.numeric(test),
   # R is slow to keep the names of repeated rows distinct, and finegray() then drops them.
   `[.data.frame` = function(frame, rows, columns, ...) {

@@ -56,3 +56,49 @@ def test_splitting_keeps_the_columns_of_a_dot_less_those_taken_out(lung):
     assert set(pieces) == {"time", "status", "age", "sex", "note", "tstart"}
     assert pieces[["sex", "note"]].equals(data.loc[pieces.index, ["sex", "note"]])
     assert (pieces.time - pieces.tstart).sum() == data.time[data.age > 70].sum()
+
+
+@pytest.fixture
+def centres():
+    """More strata than finegray() is given at once, with a long run that lacks the first event."""
+    rng, count = np.random.default_rng(2), 700
+    centre, code = rng.integers(0, 80, count), rng.integers(0, 3, count)
+    code[(code == 1) & (centre >= 20) & (centre < 55)] = 2
+    columns = {"time": rng.integers(1, 30, count) / 7 + 1e-12 * code, "centre": centre}
+    cause = pd.Categorical.from_codes(code, ["none", "a", "b"])
+    return pd.DataFrame(columns).assign(code=code, cause=cause, row=range(count))
+
+
+@pytest.mark.parametrize("first_time", [0, 1])
+def test_fine_gray_rows_of_many_strata_are_those_of_one_call_in_r(centres, first_time):
+    centres.loc[0, "time"] = first_time
+    formula = "Surv(time, factor(code)) ~ row + strata(centre)"
+    found = pb.finegray(formula, centres, count="added")
+    columns = ["row", "fgstart", "fgstop", "fgstatus", "fgwt", "added"]
+    asked = {"rows": f"data.matrix(finegray({formula}, centres, count = 'added'))"}
+    assert_same(found[columns], run_r(asked, "", {"centres": centres})["rows"])
+
+
+def test_a_row_without_a_weight_has_no_part_in_the_censoring_curve(centres):
+    data = centres.assign(w=(1 + centres.row % 3).mask(centres.row % 10 == 0))
+    formula = "Surv(time, cause) ~ strata(centre %% 2)"
+    with pytest.warns(pb.RWarning, match="70 rows with a missing outcome, stratum or weight"):
+        found = pb.finegray(formula, data, weights="w")
+    assert found.equals(pb.finegray(formula, data.dropna(), weights="w"))
+    with pytest.raises(pb.DataError, match='No row has the event "a"'):
+        pb.finegray(formula, data, subset="code != 1")
+
+
+@pytest.mark.parametrize("method", ["hakulinen", "conditional"])
+def test_a_large_cohorts_expected_survival_is_its_definition(lung, method):
+    fit = pb.coxph("Surv(time, status) ~ age + offset(sex / 3)", lung)
+    cohort = pd.concat([lung] * 2, ignore_index=True).eval("w = 1 + index % 3")
+    found = pb.survexp("time ~ sex", cohort, ratetable=fit, weights="w", method=method)
+    for sex, rows in cohort.groupby("sex"):
+        curve = found[(found.curve == f"sex={sex}") & (found.n_risk > 0)]
+        own = fit.survival(rows, times=[0, *curve.time]).to_numpy()
+        followed = rows.time.to_numpy()[:, None] >= curve.time.to_numpy()
+        shares = rows.w.to_numpy()[:, None] * followed * own[:, :-1] ** (method == "hakulinen")
+        steps = np.average(np.diff(np.log(own)), axis=0, weights=shares)
+        assert curve.estimate.to_numpy() == pytest.approx(np.exp(steps.cumsum()), rel=1e-10)
+        assert curve.n_risk.tolist() == followed.sum(axis=0).tolist()
