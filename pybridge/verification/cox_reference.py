@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.bridge import RObject, call
+from pybridge.models import Fit
 from pybridge.verification.claims import Changes, Claim, Floats
 from pybridge.verification.fit_reference import RERUN, FitReference
 from pybridge.verification.reruns import how
@@ -22,6 +23,10 @@ AFTERWARDS = {"then_ties": "ties", "then_entry": "entry", "then_order": "order"}
 
 
 class CoxReference(FitReference):
+    def __init__(self, fit: Fit) -> None:
+        super().__init__(fit)
+        self._known_residuals: dict[tuple[Any, ...], Floats] = {}
+
     def _values(self, claim: Claim, changes: Changes) -> Floats:
         if claim.quantity == "baseline hazard":
             baseline = self.reruns.baseline(self._afterwards(changes), changes)
@@ -60,12 +65,15 @@ class CoxReference(FitReference):
             variance = self._describe(self._run(changes)).naive[self._estimable][:, self._estimable]
             return np.asarray(scores @ variance)
         run = self._afterwards(changes)
-        if changes.get("before"):
-            found = call("verify$lagged_martingale", self.reruns.baseline(run, {}), self.model)
-        else:
-            options = how(changes, "weighted")
-            found = call("verify$verified_residuals", run, self.model, kind, options)
-        values = np.asarray(found).reshape(self.fit.n, -1)
+        key = run, kind, changes.get("before"), changes.get("weighted")
+        if key not in self._known_residuals:
+            if changes.get("before"):
+                found = call("verify$lagged_martingale", self.reruns.baseline(run, {}), self.model)
+            else:
+                options = how(changes, "weighted")
+                found = call("verify$verified_residuals", run, self.model, kind, options)
+            self._known_residuals[key] = np.asarray(found).reshape(self.fit.n, -1)
+        values = self._known_residuals[key]
         return values if kind in ("martingale", "deviance") else values[:, self._estimable]
 
 

@@ -17,6 +17,8 @@ from pybridge.verification.terms import Terms
 
 RERUN = ("ties", "robust", "timefix", "entry", "init", "iter_max", "maxiter")
 SAME_LIKELIHOOD = 1e-10
+SAME_ESTIMATES = 1e-7
+"""Relative. Holding R so near its own estimates would cost reruns, and change no verdict."""
 NEAR_MAXIMUM = 0.005
 """In log-likelihood: no estimate is then more than a tenth of a standard error from R's."""
 
@@ -141,8 +143,12 @@ class FitReference:
             return changes
         stop: Stop = changes["stop"]
         coefficients = self.terms.in_r_coding(stop.coefficients, changes.get("references", {}))
-        held = {**changes, **self.held_at([*coefficients, *stop.log_scales])}
-        there, top = self._fitted(held).loglik, self._fitted(changes).loglik
+        values, (found, _, top) = [*coefficients, *stop.log_scales], self._fitted(changes)
+        own = np.nan_to_num(found.values)
+        if len(values) == len(own) and np.allclose(values, own, rtol=SAME_ESTIMATES, atol=0):
+            return changes
+        held = {**changes, **self.held_at(values)}
+        there = self._fitted(held).loglik
         if abs(there - stop.loglik) > SAME_LIKELIHOOD * abs(top) or top - there > NEAR_MAXIMUM:
             return changes
         return held

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
@@ -14,7 +15,7 @@ from pybridge.bridge.frames import is_frame
 from pybridge.errors import DataError, OptionError, PybridgeError, check_choice, strict_arguments
 from pybridge.models import CoxFit, Curves, Fit, LogRankTest, SurvregFit
 from pybridge.trials import ArmComparison, FineGrayFit, MaxCombo, Subgroups
-from pybridge.verification.claims import Account, UnsupportedError
+from pybridge.verification.claims import Account, Reference, UnsupportedError
 from pybridge.verification.judging import failure, first_line, judge
 from pybridge.verification.other_analyses import with_other_analysis
 from pybridge.verification.peers import PEERS, adapter, peer_of
@@ -154,9 +155,10 @@ def _refit_in(
     except UnsupportedError as error:
         return [failure(peer, WHOLE, error) for peer in peers], []
     rows, notes = [], []
+    references: dict[type, Reference] = {}
     for peer in peers:
         with _quietly() as caught:
-            found = _refit(result, sample, peer, aside)
+            found = _refit(result, sample, peer, aside, references)
         rows += found
         troubles = [each.message for each in caught if "Convergence" in each.category.__name__]
         if troubles and any(row.verdict == "differs" for row in found):
@@ -178,7 +180,13 @@ def _comparable_sample(result: Verifiable) -> Sample:
     return sample
 
 
-def _refit(result: Verifiable, sample: Sample, peer: str, aside: SetAside) -> list[Comparison]:
+def _refit(
+    result: Verifiable,
+    sample: Sample,
+    peer: str,
+    aside: SetAside,
+    references: dict[type, Reference],
+) -> list[Comparison]:
     if not _is_installed(peer):
         cause = f"{peer} is not installed. It comes with pybridge's `verify` extra."
         return [Comparison(peer, WHOLE, cause=cause)]
@@ -189,7 +197,9 @@ def _refit(result: Verifiable, sample: Sample, peer: str, aside: SetAside) -> li
         raise
     except Exception as error:  # a peer may fail in any way, even on import
         return [failure(peer, WHOLE, error)]
-    return judge(peer, aside.removed_from(account))
+    # The peers share many conventions, so the reruns that R made for one serve the next.
+    reference = references.setdefault(type(account.reference), account.reference)
+    return judge(peer, aside.removed_from(replace(account, reference=reference)))
 
 
 def _compare_model(result: Verifiable, against: Any, aside: SetAside) -> list[Comparison]:

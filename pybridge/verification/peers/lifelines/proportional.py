@@ -1,6 +1,6 @@
 """lifelines' Cox models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -62,14 +62,20 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
     given = {role: name for role, name in columns.items() if getattr(sample, name) is not None}
     frame = frame.assign(**{name: getattr(sample, name) for name in given.values()})
     options = {"duration_col": "time", "event_col": "status", "fit_options": CONVERGED, **given}
+    if frame.filter(["strata", "time"]).duplicated().mean() > 0.5:
+        options["batch_mode"] = True  # it sums tied rows together, which is then quicker
     model = CoxPHFitter().fit(frame, **options)
+
+    def refit(rows: pd.DataFrame, **more: Any) -> Any:
+        """The same model again, from lifelines' own estimates on its standardised scale."""
+        start = (model.params_ * frame[names].std()).to_numpy(copy=True)
+        return CoxPHFitter().fit(rows, initial_point=start, **options, **more)
 
     def robust_errors() -> "pd.Series[float]":
         sample.refuse_if_large(NAME)
         cluster = None if sample.cluster is None else "cluster"
         rows = frame.assign(cluster=sample.cluster) if cluster else frame
-        robust = CoxPHFitter().fit(rows, robust=True, cluster_col=cluster, **options)
-        return sample.by_term(robust.standard_errors_)
+        return sample.by_term(refit(rows, robust=True, cluster_col=cluster).standard_errors_)
 
     has_entry = sample.entry is not None
     claims: Sequence[Claim | Attempt] = [
@@ -81,7 +87,7 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
         _baseline(model),
         _concordance(model),
         *_diagnostics(model, frame, sample),
-        *_influence(frame, names, options, sample),
+        *_influence(frame, names, refit, sample),
     ]
     stop = Stop(sample.by_term(model.params_), (), model.log_likelihood_)
     conventions = [*known.tie_handling(fit, "efron"), stopped_early(stop, "")]
@@ -136,12 +142,12 @@ def _diagnostics(model: Any, frame: pd.DataFrame, sample: Sample) -> list[Attemp
 
 
 def _influence(
-    frame: pd.DataFrame, names: list[str], options: dict[str, Any], sample: Sample
+    frame: pd.DataFrame, names: list[str], refit: Callable[[pd.DataFrame], Any], sample: Sample
 ) -> list[Attempt]:
     """Score and dfbeta residuals, which lifelines gets right only for standardised covariates."""
     spread = frame[names].std()
     scaled = frame.assign(**{n: (frame[n] - frame[n].mean()) / spread[n] for n in names})
-    model = cache(lambda: CoxPHFitter().fit(scaled, **options))
+    model = cache(partial(refit, scaled))
 
     def residuals(kind: str, power: int) -> Any:
         sample.refuse(NAME, "entry")
