@@ -46,9 +46,6 @@ def report(
     """
     with collection_skipped():
         from pybridge.report import write_report  # now, while R is starting
-
-        if verify is not False:
-            import scipy.stats  # noqa: F401  # most of what the other libraries import
     fit = fit_chosen(source, **options)
     if isinstance(fit, pybridge.Curves):
         unused = {"id": options["label"], "alpha": alpha}

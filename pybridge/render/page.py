@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
@@ -173,11 +173,17 @@ def write_page(
     sections: Sequence[Section],
     numbered: bool = True,
 ) -> Path:
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    page = _template().render(
+        title=title, subtitles=subtitles, sections=sections, numbered=numbered
     )
-    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    page = template.render(title=title, subtitles=subtitles, sections=sections, numbered=numbered)
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8")
     return Path(path).expanduser()
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    return environment.from_string((files(__package__) / "page.html").read_text("utf-8"))

@@ -19,6 +19,7 @@ from pybridge.report.plots.panels import (
 )
 from pybridge.report.plots.points import draw_cloud
 from pybridge.report.plots.style import BAND, GREY, GUIDE, RED, name_axes
+from pybridge.report.plots.time_axis import mark_times
 from pybridge.results.labels import labelled
 from pybridge.results.numerals import p_clause
 
@@ -51,7 +52,7 @@ def plot_schoenfeld(
             each.fill_between(smooth.x, smooth.low, smooth.high, color=RED, **band)
         _name_panel(each, ph_test, position, is_smoothed=smooth is not None)
         if ph_test.transform != "identity":
-            _mark_times(each, x, times)
+            _mark_round_times(each, x, times)
     return returned(axes)
 
 
@@ -72,7 +73,7 @@ def _time_label(transform: str) -> str:
     return "Time" + scales.get(transform, " (transformed)")
 
 
-def _mark_times(ax: Axes, x: Floats, times: Floats) -> None:
+def _mark_round_times(ax: Axes, x: Floats, times: Floats) -> None:
     """Ticks at round times, evenly spread along the transformed axis."""
     places, first = np.unique(x, return_index=True)
     evenly = places[0] + np.ptp(places) * (np.arange(TIME_TICKS) + 0.5) / TIME_TICKS
@@ -83,4 +84,4 @@ def _mark_times(ax: Axes, x: Floats, times: Floats) -> None:
             break
     rounded = rounded[(rounded >= times.min()) & (rounded <= times.max())]
     order = np.argsort(times)
-    ax.set_xticks(np.interp(rounded, times[order], x[order]), [f"{time:.10g}" for time in rounded])
+    mark_times(ax, np.interp(rounded, times[order], x[order]), rounded)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 
 from pybridge.errors import OptionError
 from pybridge.models.estimates import Floats
@@ -45,6 +46,12 @@ def time_ticks(limits: tuple[float, float]) -> Floats:
     return _within(
         np.asarray(MaxNLocator(8, steps=[1, 2, 2.5, 5, 10]).tick_values(*limits)), limits
     )
+
+
+def mark_times(ax: Axes, places: Floats, times: Floats) -> None:
+    """Unlike `set_xticks`, this leaves the ticks' artists to be made when they are needed."""
+    ax.xaxis.set_major_locator(FixedLocator(places.tolist()))
+    ax.xaxis.set_major_formatter(FixedFormatter([f"{time:.10g}" for time in times]))
 
 
 def _within(ticks: Floats, limits: tuple[float, float]) -> Floats:

@@ -4,12 +4,12 @@ import math
 
 import pandas as pd
 
+from pybridge import verification
 from pybridge.models import CoxFit, Curves, SurvregFit
 from pybridge.render.page import Blocks, Text
 from pybridge.results import Table
 from pybridge.results.numerals import counted
 from pybridge.results.table import under_own_names
-from pybridge.verification import verify
 
 MOST_ROWS_UNASKED = 10_000
 
@@ -22,7 +22,7 @@ def comparison(result: CoxFit | SurvregFit | Curves, wanted: bool | None) -> Blo
         slow = f"Left out, as the other libraries are slow past {MOST_ROWS_UNASKED:,} rows."
         yield Text(f"{slow} Ask for it with verify=True, or --verify.", "note")
         return
-    found = verify(result)
+    found = verification.verify(result)
     counts, rows = found.counts, found.table
     remarks = [row.remark for row in found.comparisons]
     distinct = list(dict.fromkeys(filter(None, remarks)))
