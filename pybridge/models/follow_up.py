@@ -208,6 +208,6 @@ def pyears(
         rows=Rows.from_r(found, index),
         warnings=warnings,
         versions=versions(),
-        table=reply.table.reset_index(drop=True),
+        table=reply.table,
         offtable=reply.offtable,
     )

@@ -6,22 +6,9 @@ as_dates <- function(text) {
   as.Date(distinct)[match(text, distinct)]
 }
 
-# To find text among other values, match() writes them all as text. Here it writes each once.
-# It also finds timestamps, whose groups pyears() would leave without labels.
-match_distinct <- function(x, table, ...) {
-  if (!is.character(x) || is.character(table)) {
-    return(match(x, table, ...))
-  }
-  first <- which(!duplicated(table))
-  first[match(x, as.character(table[first]))]
-}
-
 repeats_last <- function(x) c(FALSE, x[-1] == x[-length(x)])[seq_along(x)]
 
-quick_pyears <- with_stand_ins(
-  survival::pyears, model.extract = bare_column, as.Date = as_dates, match = match_distinct,
-  as.factor = function(x) if (is.double(x)) factor_of_distinct(x) else as.factor(x)
-)
+quick_pyears <- with_stand_ins(survival::pyears, model.extract = bare_column, as.Date = as_dates)
 
 quick_survexp <- with_stand_ins(
   survival::survexp, survexp.fit = with_stand_ins(survival:::survexp.fit, as.Date = as_dates)

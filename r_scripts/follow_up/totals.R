@@ -23,10 +23,37 @@ person_years <- function(model, options, given_table, rate_map) {
     options$rmap <- as.call(c(quote(list), lapply(dimensions, kept, model = model)))
   }
   frame <- if (all(model$keep)) model$frame else frame_rows(model$frame, which(model$keep))
-  has_groups <- length(right_variables(model)) > 0 # without them, pyears() fails to make a frame
-  call <- as.call(c(quote(quick_pyears), quote(ready), options, data.frame = has_groups))
-  found <- eval(call, list(ready = list(terms = attr(frame, "terms"), model = frame)))
+  terms <- attr(frame, "terms")
+  if (any(attr(terms, "order") > 1)) {
+    option_error("Person-years are totalled for each combination of groups: write a + b, not a:b.")
+  }
+  labels <- attr(terms, "term.labels")
+  places <- match(labels, rownames(attr(terms, "factors")))
+  groups <- .subset(frame, places)
+  dimensions <- lapply(groups, function(x) if (inherits(x, "tcut")) x else group_factor(x))
+  columns <- c(.subset(frame, 1), stats::setNames(dimensions, labels))
+  columns[["(weights)"]] <- frame[["(weights)"]]
+  ready <- list(terms = terms, model = as_frame(columns, names(columns), nrow(frame)))
+  found <- eval(as.call(c(quote(quick_pyears), quote(ready), options)))
+  table <- table_of_cells(found, groups, dimensions)
+  c(describe_rows(model), list(table = table, offtable = found$offtable))
+}
+
+group_factor <- function(x) if (is.double(x)) factor_of_distinct(x) else as.factor(x)
+
+# A row for each cell that has follow-up, with the values of its `groups`. pyears() is slow to make
+# this table, and leaves out the labels of timestamps and of a group that is called n or event.
+table_of_cells <- function(found, groups, dimensions) {
+  cells <- if (length(groups)) which(c(found$pyears) > 0) else 1
+  values <- Map(function(x, codes) {
+    if (inherits(x, "tcut")) {
+      return(if (is.numeric(levels(x))) levels(x) else factor(levels(x), levels(x)))
+    }
+    x[`[<-`(rep(NA_integer_, nlevels(codes)), as.integer(codes), seq_along(codes))]
+  }, groups, dimensions)
+  places <- if (length(groups)) arrayInd(cells, lengths(values))
+  for (j in seq_along(values)) values[[j]] <- values[[j]][places[, j]]
   totals <- intersect(c("pyears", "n", "expected", "event"), names(found))
-  if (!has_groups) found$data <- as.data.frame(unclass(found)[totals])
-  c(describe_rows(model), list(table = found$data, offtable = found$offtable))
+  names(values) <- make.unique(c(totals, names(values)))[-seq_along(totals)]
+  list2DF(c(values, lapply(.subset(found, totals), `[`, cells)))
 }

@@ -102,3 +102,11 @@ def test_a_large_cohorts_expected_survival_is_its_definition(lung, method):
         steps = np.average(np.diff(np.log(own)), axis=0, weights=shares)
         assert curve.estimate.to_numpy() == pytest.approx(np.exp(steps.cumsum()), rel=1e-10)
         assert curve.n_risk.tolist() == followed.sum(axis=0).tolist()
+
+
+@pytest.mark.parametrize(("name", "label"), [("n", "n.1"), ("event", "event.1"), ("a b", "a b")])
+def test_a_group_of_person_years_keeps_its_values_under_any_name(lung, name, label):
+    data = lung.assign(**{name: lung.sex * 10})
+    table = pb.pyears(f"Surv(time, status) ~ `{name}`", data).table
+    assert table[label].tolist() == [10, 20]
+    assert table["n"].tolist() == lung.groupby("sex").size().tolist()
