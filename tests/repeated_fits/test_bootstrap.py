@@ -30,6 +30,7 @@ def centres():
     return lung().assign(centre=lambda data: data.id % 19)
 
 
+LATE = "Surv(time %/% 2, near, status) ~ "
 COMPETING = "Surv(ptime, factor(event)) ~ "
 # The function, formula, data and options; what is drawn, and the column that names it.
 FITS = {
@@ -46,6 +47,9 @@ FITS = {
     "clogit": (pb.clogit, "case ~ induced + strata(stratum)", lambda: pb.r("infert"), {},
                "matched set", "stratum"),
     "centres": (pb.coxph, Y + "age + strata(centre)", centres, {"id": "id"}, "stratum", "centre"),
+    "entry, strata": (pb.coxph, LATE + "wt.loss + offset(w / 9) + strata(ph.ecog)", lung,
+                      {"weights": "w"}, "row", "id"),
+    "entry, centres": (pb.coxph, LATE + "age + strata(centre)", centres, {}, "stratum", "centre"),
     "centres, exact": (pb.coxph, Y + "age + strata(centre)", centres,
                        {"ties": "exact"}, "stratum", "centre"),
     "pairs of clusters": (pb.coxph, Y + "trt + strata(id) + cluster(paste(id, eye))",
