@@ -214,7 +214,8 @@ def coxph_each(
     blocks = marker_blocks(data, markers, index)
     given = r_options({"columns": r_options(columns), "subset": subset, "functions": functions})
     options = r_options({"ties": ties, "robust": robust})
-    plan = RObject(Call("repeated_fits$marker_plan", model, given, options))
+    names = [name for block in blocks for name in block.names]
+    plan = RObject(Call("repeated_fits$marker_plan", model, given, options, len(names)))
     described, warnings = evaluate(Call("repeated_fits$describe_marker_plan", plan), index)
     parts = run_tasks(
         [partial(_fit_block, plan, block, len(index)) for block in blocks],
@@ -225,7 +226,7 @@ def coxph_each(
         description="Markers",
         progress=progress,
     )
-    table = _joined(parts, [name for block in blocks for name in block.names], adjust)
+    table = _joined(parts, names, adjust)
     troubles = _troubles(table)
     for trouble in troubles:
         warn(trouble, RWarning)

@@ -4,7 +4,8 @@
 # and any that gives trouble there, is fitted from its own formula, exactly as a single model is.
 
 # `given` holds the arguments of prepare_model() that the model does not keep as they came.
-marker_plan <- function(model, given, options) {
+# `markers` is their number.
+marker_plan <- function(model, given, options, markers) {
   if (!is.null(attr(model$y, "states"))) {
     option_error(
       "coxph_each() takes one kind of event. For a cause-specific hazard, name the event, as in ",
@@ -12,6 +13,7 @@ marker_plan <- function(model, given, options) {
     )
   }
   check_cox_request(model, options)
+  if (markers >= markers_worth_compiling) compile_marker_steps()
   list(model = model, given = given, options = options, design = marker_design(model, options))
 }
 

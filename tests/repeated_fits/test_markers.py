@@ -149,6 +149,15 @@ def test_every_kind_of_marker_table_gives_the_same_numbers(lung):
     assert in_polars.tidy()[NUMBERS].equals(expected)
 
 
+def test_thousands_of_markers_get_the_rows_that_a_few_do():
+    data = cohort()
+    few = markers_of(data)[["whole", "count", "ordered", "flag", "text"]]
+    many = pd.concat([few.add_suffix(f"_{copy}") for copy in range(400)], axis=1)
+    expected = pb.coxph_each(Y + "age + strata(site)", data, few).tidy()[[*NUMBERS, "n"]]
+    found = pb.coxph_each(Y + "age + strata(site)", data, many, n_jobs=1).tidy()[[*NUMBERS, "n"]]
+    assert found.equals(pd.concat([expected] * 400, ignore_index=True))
+
+
 def test_on_a_timeline_a_missing_marker_has_its_last_value(lung):
     start = lung.assign(id=lung.index, day=0, status=0)
     later = start.assign(**{"meal.cal": np.nan})
