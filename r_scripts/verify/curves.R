@@ -8,7 +8,7 @@ read_steps <- function(curves, part, items, start, before = FALSE) {
   values <- rep(NA_real_, length(items$time))
   events <- which(rep_len(curves$n.event > 0, length(keys)))
   by_curve <- split(events, factor(keys[events], unique(keys)))
-  for (rows in split(seq_along(values), items$key)) {
+  for (rows in split(seq_along(values), as.integer(items$key))) {
     steps <- by_curve[[items$key[rows[1]] + 1]]
     # The margin is for times that R has tied, and the peer has not.
     reached <- findInterval(items$time[rows] * (1 + 1e-12), times[steps]) - before

@@ -46,6 +46,17 @@ def test_cox_fit_agrees_in_every_peer_on_plain_r_s_numbers(lung):
         np.testing.assert_allclose(rows[side], [r[name][0] for name in rows["quantity"]], rtol=1e-6)
 
 
+def test_heavy_ties_within_strata_are_refitted_with_robust_errors(lung):
+    rows = lung.assign(time=np.ceil(lung.time / 100), w=1 + lung.age % 3)
+    fit = pb.coxph(
+        "Surv(time, status) ~ age + ph.ecog + strata(sex)", rows, weights="w", robust=True
+    )
+    found = verify(fit, peers="lifelines")
+    assert compared(found) == {"lifelines"}
+    assert row(found, "lifelines", "coefficients")["verdict"] == "agrees"
+    assert row(found, "lifelines", "standard errors")["remaining"] < 1e-6
+
+
 def test_only_the_conventions_that_matter_are_named(tiny):
     tied = row(verify(pb.coxph(TINY, tiny)), "scikit-survival", "baseline hazard")
     untied = tiny.assign(time=tiny["time"] + np.arange(16) / 100)

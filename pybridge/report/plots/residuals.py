@@ -176,6 +176,8 @@ def _nameable(label: Label, fit: Fit) -> tuple[NDArray[np.bool_], int]:
 def _label_largest(
     ax: Axes, x: Floats, y: Floats, names: "pd.Index[Any]", among: NDArray[np.bool_], count: int
 ) -> None:
+    if not count:
+        return
     known = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & among)
     largest = known[np.argsort(-np.abs(y[known]), kind="stable")[:count]]
     if len(largest):

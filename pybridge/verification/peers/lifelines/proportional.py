@@ -61,9 +61,10 @@ def cox(fit: CoxFit, sample: Sample) -> Account:
     columns = {"entry_col": "entry", "strata": "strata", "weights_col": "weights"}
     given = {role: name for role, name in columns.items() if getattr(sample, name) is not None}
     frame = frame.assign(**{name: getattr(sample, name) for name in given.values()})
-    options = {"duration_col": "time", "event_col": "status", "fit_options": CONVERGED, **given}
-    if frame.filter(["strata", "time"]).duplicated().mean() > 0.5:
-        options["batch_mode"] = True  # it sums tied rows together, which is then quicker
+    # Batches are quicker where most rows are tied. None leaves the choice to lifelines.
+    is_tied = bool(frame.filter(["strata", "time"]).duplicated().mean() > 0.5)
+    solver = {"fit_options": CONVERGED, "batch_mode": is_tied or None}
+    options = {"duration_col": "time", "event_col": "status", **given, **solver}
     model = CoxPHFitter().fit(frame, **options)
 
     def refit(rows: pd.DataFrame, **more: Any) -> Any:
