@@ -27,8 +27,6 @@ is_cut_at <- function(rows, time) {
   sum(rows$weight[rows$time == time & rows$status == 0]) > sum(rows$weight[rows$time > time])
 }
 
-sum_of_later <- function(values) c(rev(cumsum(rev(values)))[-1], 0)
-
 # Adds the influence that rows have through the censoring curve to that through their known weight.
 with_censoring_influence <- function(direct, rows) {
   lost <- which(rows$is_lost)

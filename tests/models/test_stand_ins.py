@@ -26,7 +26,8 @@ def rows(lung):
     rounding = 1e-12 * (np.arange(len(lung)) % 3)
     cause = pd.Categorical.from_codes((lung.status == 2) * (1 + lung.index % 2), ["no", "a", "b"])
     times = {"entry": lung.time // 3, "years": lung.time / 365.25 + rounding}
-    return lung.assign(**times, ill=lung.sex - 1, cause=cause, id=lung.index * 2.5)
+    name = pd.Categorical([f"p{number}" for number in lung.index])
+    return lung.assign(**times, ill=lung.sex - 1, cause=cause, id=lung.index * 2.5, name=name)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,7 @@ def test_a_parametric_object_is_that_of_survreg(rows, terms, options):
         ("Surv(entry, time, status) ~ ph.ecog", {"stype": 2, "subset": "age > 55"}),
         ("Surv(entry, time, status) ~ sex", {"id": "id", "weights": "ph.karno", "entry": True}),
         ("Surv(years, cause) ~ sex", {"cluster": "inst"}),
+        ("Surv(years, cause) ~ sex", {"id": "name", "influence": True}),
         ("Surv(entry, time, cause) ~ 1", {"id": "id", "influence": True}),
     ],
 )

@@ -54,9 +54,15 @@ with_error_scale <- function(fit, of_log) {
   with_limits(fit)
 }
 
-with_limits <- function(fit) {
+with_arcsin_limits <- function(fit) {
+  fit$conf.type <- "arcsin"
+  # Sums of steps can pass 0 or 1 by a rounding error.
+  with_limits(fit, pmin(pmax(fit$pstate, 0), 1))
+}
+
+with_limits <- function(fit, estimates = fit$surv) {
   if (!is.null(fit$lower)) {
-    limits <- survfit_confint(fit$surv, fit$std.err, fit$logse, fit$conf.type, fit$conf.int)
+    limits <- survfit_confint(estimates, fit$std.err, fit$logse, fit$conf.type, fit$conf.int)
     fit$lower[] <- limits$lower
     fit$upper[] <- limits$upper
   }

@@ -18,8 +18,21 @@ curves_route <- function(model, options) {
   if (is_single_event && has_entry_times(model) && !is.null(model$columns$id)) {
     route <- with_every_event(route)
   }
-  route <- with_rows_by_curve(with_clusters_aligned(route))
+  route <- with_rows_by_curve(with_clusters_aligned(with_arcsin_apart(route)))
   from_common_entry(without_ended_groups(route))
+}
+
+with_arcsin_apart <- function(route) {
+  is_asked <- identical(route$options$conf.type, "arcsin") && !isFALSE(route$options$se.fit)
+  if (!is_asked || is.null(attr(route$model$y, "states"))) {
+    return(route)
+  }
+  refuse_if_unmended("curve_limits")
+  route$options$conf.type <- "plain"
+  with_repair(
+    route, quote(with_arcsin_limits(fit)), "The arcsine limits are computed afterwards, since ",
+    "survfit() stops at them for multi-state curves."
+  )
 }
 
 # Multi-state survfit() drops the rows that end before its start time, but not their clusters.
@@ -145,6 +158,7 @@ check_curves_request <- function(model, options) {
   if (!is.null(options$start.time) && isTRUE(options$start.time > max(y[, -ncol(y)]))) {
     data_error("Nobody is followed up until `start_time`.")
   }
+  if (!is.null(attr(y, "states"))) check_multi_state_curves(model, options$start.time)
   id <- kept(model, model$frame[["(id)"]])
   if (is.null(id) && !is.null(attr(y, "states")) && has_entry_times(model)) {
     option_error("Multi-state curves of (start, stop] data need `id`, to follow each subject.")
@@ -159,10 +173,29 @@ check_curves_request <- function(model, options) {
   )
 }
 
+check_multi_state_curves <- function(model, start) {
+  if (model$events == 0) {
+    data_error("Every row used is censored, so no state is entered. Check the status's coding.")
+  }
+  if (is.null(start)) {
+    return()
+  }
+  is_late <- model$y[, ncol(model$y) - 1] > start
+  groups <- curve_groups(model)
+  ended <- setdiff(levels(groups), groups[is_late])
+  if (length(ended) || !any(is_late)) {
+    data_error(
+      "Nobody is followed up beyond `start_time`",
+      if (length(ended)) paste(" in", listing(group_labels(ended, model))),
+      ". Choose an earlier one, or leave out such groups."
+    )
+  }
+}
+
 # survfit()'s own rule: clusters, fractional weights, or a subject with several events.
 needs_robust_errors <- function(model) {
   id <- kept(model, model$frame[["(id)"]])
-  !is.null(model$columns$cluster) || any(kept(model, model$frame[["(weights)"]]) %% 1 != 0) ||
+  !is.null(model$columns$cluster) || has_fractional_weights(model) ||
     !is.null(id) && anyDuplicated(id[unclass(model$y)[, ncol(model$y)] == 1]) > 0
 }
 

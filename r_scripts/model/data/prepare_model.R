@@ -129,6 +129,12 @@ weights_of <- function(model) {
   if (is.null(weights)) rep(1, sum(model$keep)) else as.numeric(weights)
 }
 
+# These make survival report a robust variance.
+has_fractional_weights <- function(model) {
+  weights <- kept(model, model$frame[["(weights)"]])
+  is.double(weights) && any(weights != trunc(weights))
+}
+
 # The stratum of each kept row, or NULL.
 strata_of <- function(model) {
   strata <- kept(model, strata_in(model$frame))

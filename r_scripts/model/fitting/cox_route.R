@@ -36,7 +36,7 @@ cox_route <- function(model, options) {
 # tt() repeats each row at every event time, and coxph() would take the copies for independent.
 with_rows_as_clusters <- function(route) {
   model <- route$model
-  is_robust <- c(route$options$robust, any(weights_of(model) %% 1 != 0))[1]
+  is_robust <- c(route$options$robust, has_fractional_weights(model))[1]
   if (!is_robust || !is.null(clusters_of(model))) {
     return(route)
   }
@@ -181,7 +181,7 @@ check_counting_request <- function(model, options) {
 }
 
 may_be_robust <- function(model, options) {
-  c(options$robust, !is.null(clusters_of(model)) || any(weights_of(model) %% 1 != 0))[1]
+  c(options$robust, !is.null(clusters_of(model)) || has_fractional_weights(model))[1]
 }
 
 check_cox_version <- function(model, options) {

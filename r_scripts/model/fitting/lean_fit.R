@@ -44,9 +44,7 @@ is_well_conditioned <- function(variance) {
 lean_coxph <- function(model, options) {
   ties <- c(options$ties, "efron")[1]
   tuning <- names(options) %in% names(formals(survival::coxph.control))
-  # Fractional weights make coxph() report a robust variance.
-  has_fractions <- any(kept(model, model$frame[["(weights)"]]) %% 1 != 0)
-  if (!is_plain_cox(model) || has_fractions || ties == "exact" ||
+  if (!is_plain_cox(model) || has_fractional_weights(model) || ties == "exact" ||
         !all(tuning | names(options) == "ties") || has_shared_variable(model) ||
         has_extreme_offset(model)) {
     return(NULL)

@@ -7,8 +7,9 @@
 # script gets the "original".
 with_stand_ins <- function(fun, ...) {
   original <- substitute(fun)
-  stand_ins <- list(..., `[.Surv` = `[.Surv`)
-  if (is_pinned_survival()) environment(fun) <- list2env(stand_ins, parent = environment(fun))
+  if (is_pinned_survival()) {
+    environment(fun) <- list2env(list(..., `[.Surv` = `[.Surv`), parent = environment(fun))
+  }
   `attr<-`(fun, "original", original)
 }
 
@@ -49,14 +50,24 @@ order_quickly <- function(...) {
 # For sort() of numbers, none of them missing.
 sort_quickly <- function(x) x[order_quickly(x)]
 
-# factor() writes every number as text. Here it writes each distinct one.
-factor_of_distinct <- function(x, ...) {
+# factor() writes every number as text. Here it writes each distinct one, and whole numbers that are
+# their own levels, such as ids, only when the levels are read.
+factor_of_distinct <- function(x, ..., exclude = NA) {
   if (!is.numeric(x) || any(names(attributes(x)) != "names")) {
-    return(factor(x, ...))
+    return(factor(x, ..., exclude = exclude))
   }
   distinct <- unique(x)
-  coded <- factor(distinct, ...)
+  if (is.integer(x) && !anyNA(x) && (!...length() || identical(list(...), list(distinct)))) {
+    if (!...length()) distinct <- sort_quickly(distinct)
+    return(`names<-`(as_factor(match(x, distinct), as.character(distinct)), names(x)))
+  }
+  coded <- factor(distinct, ..., exclude = exclude)
   `attributes<-`(.subset(coded, match(x, distinct)), c(attributes(coded), attributes(x)))
+}
+
+# unique() would write out all the levels of a factor.
+unique_quickly <- function(x) {
+  if (is.factor(x)) as_factor(unique(as.integer(x)), levels(x), is.ordered(x)) else unique(x)
 }
 
 # For model.extract() and model.response(), where the result has no use for the rows' names.
@@ -116,7 +127,10 @@ quick_survreg_fit <- with_stand_ins(survival::survreg.fit, ifelse = choose_quick
 quick_survreg_residuals <- with_stand_ins(survival:::residuals.survreg, ifelse = choose_quickly)
 
 quick_survcheck2 <- if (is_pinned_survival()) {
-  with_stand_ins(survival:::survcheck2, factor = factor_of_distinct)
+  with_stand_ins(
+    survival:::survcheck2, factor = factor_of_distinct,
+    table = with_stand_ins(table, factor = factor_of_distinct)
+  )
 }
 
 quick_survcheck <- with_stand_ins(
@@ -163,9 +177,11 @@ quick_turnbull <- function(...) {
 quick_survfit <- with_stand_ins(
   survival:::survfit.formula,
   model.response = bare_column, model.extract = bare_column, aeqSurv = with_ties_mended,
-  strata = quick_strata, survcheck2 = quick_survcheck2, survfitKM = quick_kaplan_meier,
-  survfitTurnbull = quick_turnbull, factor = factor_of_distinct,
+  strata = quick_strata, survcheck2 = quick_survcheck2, factor = factor_of_distinct,
+  survfitTurnbull = quick_turnbull,
+  survfitKM = with_stand_ins(uncompiled(quick_kaplan_meier), .Call = with_jackknife_sums),
   survfitAJ = with_stand_ins(
-    survival:::survfitAJ, survcheck2 = quick_survcheck2, factor = factor_of_distinct
+    uncompiled(survival:::survfitAJ), survcheck2 = quick_survcheck2, factor = factor_of_distinct,
+    .Call = with_jackknife_sums, survfit_confint = quick_confint, unique = unique_quickly
   )
 )

@@ -57,7 +57,7 @@ has_robust_errors <- function(fit, model) {
   has_clusters <- has_special(model, "cluster") || "(cluster)" %in% names(model$frame)
   has_recurrences <- anyDuplicated(clusters_of(model)[model$y[, ncol(model$y)] > 0]) > 0
   asked <- if (is.logical(fit$call$robust)) fit$call$robust
-  c(asked, has_clusters || has_recurrences || any(weights_of(model) %% 1 != 0))[1]
+  c(asked, has_clusters || has_recurrences || has_fractional_weights(model))[1]
 }
 
 # The fit's own rows, or new ones. Each transition of a multi-state fit may have its own strata(),

@@ -1,0 +1,74 @@
+"""The robust errors of curves of independent rows, which are summed in linear time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import pybridge as pb
+
+OUTCOMES = ["Surv(time, cause)", "Surv(time, cause != 'none')", "Surv(start, time, cause)"]
+
+
+def drawn(seed, count=40):
+    rng = np.random.default_rng(seed)
+    time = np.floor(rng.exponential(size=count) * rng.choice([3, 1e4]))
+    codes = rng.integers(1, 2 + seed % 3, count) * (rng.random(count) < rng.choice([0.6, 1]))
+    rows = pd.DataFrame({"time": time, "start": -1, "id": rng.permutation(count)})
+    rows["cause"] = pd.Categorical.from_codes(codes, ["none", "a", "b", "c"])
+    rows["arm"] = pd.Series(rng.integers(0, 2, count)).mask(rows.id == 0)
+    return rows.assign(weight=np.exp(rng.normal(size=count)))
+
+
+@pytest.mark.filterwarnings("ignore:Every row is an event")
+@pytest.mark.parametrize("outcome", OUTCOMES)
+@pytest.mark.parametrize("seed", range(6))
+def test_they_are_survivals(outcome, seed):
+    options = [{"weights": "weight"}, {"robust": True, "start_time": 0.5}][seed % 2]
+    curves = pb.survfit(f"{outcome} ~ arm", drawn(seed), id="id", subset="id != 5", **options)
+    code = """function(fit) {
+      errors <- function(x) unclass(x)[intersect(c("std.err", "std.chaz", "std.auc"), names(x))]
+      all.equal(errors(fit), errors(eval(fit$call)), tolerance = 1e-10)
+    }"""
+    assert pb.r(code, curves) is True
+
+
+@pytest.mark.filterwarnings("ignore:Every row is an event")
+@pytest.mark.parametrize("outcome", OUTCOMES[:2])
+def test_they_sum_the_squared_derivatives_by_each_weight(outcome):
+    rows = drawn(1, 14)
+
+    def curves(weights):
+        data = rows.assign(weight=weights)
+        found = pb.survfit(f"{outcome} ~ arm", data, weights="weight", subset="id != 5")
+        return found.tidy()
+
+    fitted = curves(rows.weight)
+    moved = [curves(rows.weight * (1 + 1e-7 * (rows.id == id))).estimate for id in rows.id]
+    slopes = (np.array(moved) - fitted.estimate.to_numpy()) / 1e-7
+    assert_allclose(fitted.std_error, np.sqrt((slopes**2).sum(axis=0)), atol=1e-6)
+
+
+def test_a_state_that_everybody_has_entered_has_no_error():
+    rows = drawn(0).assign(cause=pd.Categorical(["a"] * 40, ["none", "a", "b"]))
+    with_all = pb.survfit("Surv(time, cause) ~ 1", rows, weights="weight").tidy()
+    assert with_all.query("state == 'a'").std_error.iloc[-1] == 0
+
+
+def test_arcsine_limits_of_competing_risks_follow_from_the_errors():
+    found = pb.survfit("Surv(time, cause) ~ arm", drawn(1), conf_type="arcsin").tidy()
+    found = found.query("0.001 < estimate < 0.999")
+    p = found.estimate
+    half = 1.959963984540054 * found.std_error / (2 * np.sqrt(p * (1 - p)))
+    assert_allclose(found.conf_low, np.sin(np.maximum(np.arcsin(np.sqrt(p)) - half, 0)) ** 2)
+
+
+def test_multi_state_curves_name_the_cause_where_survival_would_stop():
+    rows = drawn(1)
+    with pytest.raises(pb.DataError, match="Every row used is censored"):
+        pb.survfit(
+            "Surv(time, cause) ~ 1", rows.assign(cause=rows.cause.where(rows.id < 0, "none"))
+        )
+    last = rows.groupby("arm").time.max()
+    with pytest.raises(pb.DataError, match=f'beyond `start_time` in "arm={last.idxmin():g}"'):
+        pb.survfit("Surv(time, cause) ~ arm", rows, start_time=last.min())
