@@ -61,9 +61,11 @@ sum_of_later <- function(x) c(rev(cumsum(rev(x)))[-1], 0)
 # `staying` and `leaving` are the influence on log survival, for each unit of weight, of a row that
 # outlives the time and of one whose event is then. `log_squares` sums over the rows that have left.
 exits_by_time <- function(time, kind, weights, kinds) {
-  by_kind <- outer(kind, 0:kinds, `==`) * weights
   place <- cumsum(time != lagged(time, -Inf))
-  sums <- unname(rowsum(cbind(by_kind, by_kind * weights), place, reorder = FALSE))
+  cell <- place + max(place) * kind
+  sums <- matrix(0, max(place) * (kinds + 1), 2)
+  sums[unique(cell), ] <- rowsum(cbind(weights, weights^2), cell, reorder = FALSE)
+  dim(sums) <- c(max(place), 2 * (kinds + 1))
   exits <- list(
     events = sums[, 1 + 1:kinds, drop = FALSE], squares = sums[, kinds + 2 + 1:kinds, drop = FALSE],
     censored_squares = sums[, kinds + 2]
