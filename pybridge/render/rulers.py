@@ -58,6 +58,9 @@ class Ruler(Artist):
         self.set_clip_on(False)
         axis.set_visible(False)
         self.ax.add_artist(self)
+        # These lie within the axes, and take longer to measure than the labels do.
+        for artist in self.ax.patch, self.ax.spines["left" if self.along else "bottom"]:
+            artist.set_in_layout(False)
 
     def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
         self._arrange(renderer)

@@ -39,13 +39,11 @@ def comparison(result: CoxFit | SurvregFit | Curves, wanted: bool | None) -> Blo
     yield Text(
         f"The same rows were fitted again in {peers}. Every other number on this page is R's."
     )
-    cells = [
-        _cell(row.verdict, row.difference, distinct.index(remark) + 1 if remark else None)
-        for row, remark in zip(found.comparisons, remarks, strict=True)
-    ]
-    grid = pd.DataFrame(index=rows["quantity"].unique(), columns=rows["peer"].unique(), data="")
-    for row, cell in zip(found.comparisons, cells, strict=True):
-        grid.loc[row.quantity, row.peer] = cell
+    cells: dict[str, dict[str, str]] = {}
+    for row, remark in zip(found.comparisons, remarks, strict=True):
+        number = distinct.index(remark) + 1 if remark else None
+        cells.setdefault(row.peer, {})[row.quantity] = _cell(row.verdict, row.difference, number)
+    grid = pd.DataFrame(cells, index=rows["quantity"].unique()).fillna("")
     caption = "Each library's verdict, with its largest relative difference from R."
     yield Table(grid.rename_axis("quantity"), caption, columns=under_own_names(grid))
     yield from (Text(f"[{i}] {remark}", "footnote") for i, remark in enumerate(distinct, 1))
