@@ -44,7 +44,7 @@ WORKLOADS = {
     "many_curves": Workload("Kaplan–Meier, 500 curves", USUAL, (*OUTCOME, "id")),
     "turnbull": Workload("Interval-censored curve", (1_000,), ("entry", "time")),
     "kaplan_meier": Workload("Kaplan–Meier by arm", FROM_SMALL_TO_LARGE, (*OUTCOME, "arm")),
-    "incidence": Workload("Aalen–Johansen by arm", (10_000, 30_000), ("time", "cause", "arm")),
+    "incidence": Workload("Aalen–Johansen by arm", USUAL, ("time", "cause", "arm")),
     "log_rank": Workload("Log-rank test", FROM_SMALL_TO_LARGE, (*OUTCOME, "arm")),
     "harrell": Workload("Concordance of a score", (500, *USUAL), (*OUTCOME, "x1")),
     "split_rows": Workload("surv_split", USUAL, SHORT),

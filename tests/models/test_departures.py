@@ -1,5 +1,7 @@
 """Where survival is wrong, the right number: by derivation, or by another route in plain R."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -443,3 +445,26 @@ def test_a_log_rank_test_compares_only_groups_that_share_a_stratum(lung):
     assert "on 2 df" in str(test.summary())
     with pytest.raises(pb.DataError, match="nothing to test"):
         pb.survdiff("Surv(time, status) ~ ill + strata(ph.ecog)", rows)
+
+
+def test_a_product_limit_cox_curve_has_errors_that_no_recoding_changes(lung):
+    rows = lung.assign(woman=lung.sex - 1, man=2 - lung.sex, count=1 + (lung.age > 70) * 3)
+    copies = rows.loc[rows.index.repeat(rows["count"])]
+    fits = [pb.coxph(Y + term, rows, weights="count", ties="breslow") for term in ("woman", "man")]
+    fits += [pb.coxph(Y + "sex", copies, ties="breslow")]
+    first, second, third = (pb.survfit(fit, newdata=rows[:1], stype=1) for fit in fits)
+    assert_allclose(first.tidy().std_error, second.tidy().std_error, rtol=1e-6)
+    assert_allclose(first.tidy().std_error, third.tidy().std_error, rtol=1e-6)
+    assert "reference level" in " ".join(first.notes)
+    assert "reference level" not in " ".join(third.notes)
+
+
+@pytest.mark.parametrize("is_nested", [True, False])
+def test_curves_warn_of_a_subject_in_two_clusters_only_if_there_is_one(lung, is_nested):
+    rows = pb.surv_split(Y + "sex", lung, cut=[200], id="id")
+    rows["cause"] = pd.Categorical.from_codes(rows.status.astype(int) * rows.id % 3, [*"nab"])
+    rows["centre"] = rows.id % 9 if is_nested else rows.index % 9
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        pb.survfit("Surv(tstart, time, cause) ~ 1", rows, id="id", cluster="centre")
+    assert any("more than one cluster" in str(each.message) for each in caught) != is_nested

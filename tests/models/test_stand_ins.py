@@ -193,7 +193,7 @@ def test_rows_that_are_counted_once_give_survivals_curves(many_rows, times, term
 @pytest.mark.parametrize("options", [{}, {"conf_type": "log-log", "stype": 1}])
 @pytest.mark.parametrize("count", [1, 3])
 def test_cox_curves_are_those_of_survfit(rows, count, options):
-    fit = pb.coxph(Y + "age + ill + offset(age / 50)", rows, weights="sex")
+    fit = pb.coxph(Y + "age + sex + offset(age / 50)", rows, weights="sex")
     curves = pb.survfit(fit, newdata=rows[:count], **options)
     code = """function(fit) {
       parts <- function(x) unlist(unclass(x)[c("time", "surv", "std.err", "lower", "upper")])

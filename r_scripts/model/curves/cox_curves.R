@@ -63,7 +63,8 @@ single_event_curves <- function(fit, model, newdata, id, options) {
   is_incomplete <- !stats::complete.cases(plain, rows$stratum)
   refuse_rows(is_incomplete, "The new data has missing values.")
   if (is_path) plain <- in_time_order(plain)
-  curves <- plain_survfit(plain_cox(fit, own, mean_offset(model)), plain, options)
+  restated <- plain_cox(fit, own)
+  curves <- plain_survfit(restated, plain, options)
   if (!is.null(curves$std.err) && has_sampling_weights(fit)) {
     curves <- with_sampling_errors(curves, fit, own, plain, options)
   }
@@ -72,8 +73,18 @@ single_event_curves <- function(fit, model, newdata, id, options) {
   by_row <- !is.null(plain$stratum) && is.null(id)
   list(
     fit = curves, row_strata = if (by_row) as.character(rows$stratum), strata_are_rows = by_row,
-    cox = list(fit = fit, own = own, rows = rows, ctype = options$ctype)
+    cox = list(fit = fit, own = own, rows = rows, ctype = options$ctype),
+    notes = if (identical(options$stype, 1) && length(curves$std.err)) centring_note(fit, restated)
   )
+}
+
+centring_note <- function(fit, restated) {
+  if (!isTRUE(all.equal(as.numeric(fit$means), restated$means[-length(restated$means)]))) {
+    paste(
+      "With stype = 1 the standard errors depend on how the columns are centred. Here each is at",
+      "its weighted mean. R's change with a factor's reference level."
+    )
+  }
 }
 
 late_rows <- function(own, start) {
@@ -101,18 +112,17 @@ mean_row <- function(fit, model) {
       "Pass `newdata`."
     )
   }
-  list(x = matrix(as.numeric(fit$means), 1), frailty = 0, offset = mean_offset(model))
-}
-
-mean_offset <- function(model) {
   offset <- kept(model, stats::model.offset(model$frame))
-  if (is.null(offset)) 0 else stats::weighted.mean(offset, weights_of(model))
+  list(
+    x = matrix(as.numeric(fit$means), 1), frailty = 0,
+    offset = if (is.null(offset)) 0 else stats::weighted.mean(offset, weights_of(model))
+  )
 }
 
 # Restates the fit with one covariate matrix and one stratum column, a form that survfit() handles
 # correctly whatever the formula was. The matrix's last column holds the offset and the frailty,
-# with a coefficient of 1. The errors for stype = 1 depend on the centring, so that is the fit's.
-plain_cox <- function(fit, own, offset, variance = coefficient_variance(fit)) {
+# with a coefficient of 1.
+plain_cox <- function(fit, own, variance = coefficient_variance(fit)) {
   x <- plain_rows(own, FALSE)$x
   has_strata <- nlevels(own$stratum) > 1
   formula <- if (has_strata) y ~ x + strata(stratum) else y ~ x
@@ -121,7 +131,7 @@ plain_cox <- function(fit, own, offset, variance = coefficient_variance(fit)) {
   padded[-ncol(x), -ncol(x)] <- variance
   structure(class = "coxph", list(
     coefficients = c(estimable_coefficients(fit), 1), var = padded, x = x, y = own$y, n = nrow(x),
-    means = c(as.numeric(fit$means), offset), weights = own$weights, method = fit$method,
+    means = c(own$weights %*% x) / sum(own$weights), weights = own$weights, method = fit$method,
     strata = if (has_strata) own$stratum, terms = stats::terms(formula, specials = "strata"),
     call = quote(coxph())
   ))
@@ -183,7 +193,7 @@ with_sampling_errors <- function(curves, fit, own, plain, options) {
     option_error("With sampling weights, stype=1 has no standard errors. Pass se_fit=False.")
   }
   baseline_variance <- function(own) {
-    plain_survfit(plain_cox(fit, own, mean(own$offset), 0), plain, options)$std.err^2
+    plain_survfit(plain_cox(fit, own, 0), plain, options)$std.err^2
   }
   squared <- own
   squared$weights <- own$weights^2

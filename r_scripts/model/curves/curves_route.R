@@ -177,6 +177,10 @@ check_multi_state_curves <- function(model, start) {
   if (model$events == 0) {
     data_error("Every row used is censored, so no state is entered. Check the status's coding.")
   }
+  id <- kept(model, model$frame[["(id)"]])
+  if (!is.null(id) && !lies_within(id, clusters_of(model))) {
+    warning("An id is in more than one cluster, and its rows in each are taken for independent.")
+  }
   if (is.null(start)) {
     return()
   }

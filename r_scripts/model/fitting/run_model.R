@@ -23,7 +23,7 @@ run_model <- function(model, name, options = list(), lean = NULL) {
   call <- model_call(model, name, options)
   result <- withCallingHandlers(
     eval(call, scope), warning = muffle_surv_warning, simpleError = refuse_broken_paths,
-    simpleWarning = function(condition) muffle_false_cluster_warning(condition, model)
+    simpleWarning = muffle_cluster_warning
   )
   if (name == "coxph") attr(result, "deferred") <- deferred
   result
@@ -39,10 +39,9 @@ refuse_broken_paths <- function(condition) {
   }
 }
 
-# survfit() gives this warning at random, also where every id is in one cluster.
-muffle_false_cluster_warning <- function(condition, model) {
+# survfit() gives this warning at random, so check_multi_state_curves() gives it instead.
+muffle_cluster_warning <- function(condition) {
   if (grepl("on more than one cluster", conditionMessage(condition), fixed = TRUE)) {
-    id <- kept(model, model$frame[["(id)"]])
-    if (is.null(id) || lies_within(id, clusters_of(model))) tryInvokeRestart("muffleWarning")
+    tryInvokeRestart("muffleWarning")
   }
 }
