@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from pybridge.bridge import as_pandas, column_names, wire
 from pybridge.bridge.frames import is_frame
@@ -32,19 +33,19 @@ class Columns(NamedTuple):
     refused: dict[str, str]
     """The reason for each marker that cannot be sent."""
 
-    def add(self, alike: "list[pd.Series[Any]]") -> None:
-        names = [str(column.name) for column in alike]
+    def add(self, alike: Mapping[str, ExtensionArray]) -> None:
+        name = next(iter(alike))
         try:
-            stack = column_to_r(_stacked(alike), names[0])
+            stack = column_to_r(_stacked([*alike.values()]), name)
             wire.write(wire.Call("list", stack))  # which refuses text that R cannot hold
         except DataError as error:
             if len(alike) == 1:
-                self.refused[names[0]] = str(error)
+                self.refused[name] = str(error)
             else:
-                for column in alike:
-                    self.add([column])
+                for name, values in alike.items():
+                    self.add({name: values})
         else:
-            self.names.extend(names)
+            self.names.extend(alike)
             self.stacks.append(stack)
 
 
@@ -52,17 +53,15 @@ def _kind(column: "pd.Series[Any]") -> Hashable:
     """Columns of one kind are read alike. One that holds objects is read by its own values."""
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return repr(dtype.categories.tolist()), dtype.ordered
+        return repr(list(dtype.categories.array)), dtype.ordered
     return (str(column.name),) if dtype == np.dtype(object) else dtype
 
 
-def _stacked(alike: "list[pd.Series[Any]]") -> "pd.Series[Any]":
-    if len(alike) == 1:
-        return alike[0]
+def _stacked(alike: Sequence[ExtensionArray]) -> "pd.Series[Any]":
     if not isinstance(dtype := alike[0].dtype, pd.CategoricalDtype):
-        return pd.concat(alike, ignore_index=True)
+        return pd.concat(map(pd.Series, alike), ignore_index=True)
     # pd.concat() would be slow to compare their categories.
-    codes = np.concatenate([cast(pd.Categorical, column.array).codes for column in alike])
+    codes = np.concatenate([cast(pd.Categorical, values).codes for values in alike])
     return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype))
 
 
@@ -91,13 +90,13 @@ class Block:
         stack = numbers.to_numpy(float, na_value=np.nan).ravel(order="F")
         found = Columns(numbers.columns.tolist(), [stack], {})
         rest = frame.loc[:, ~is_number] if is_number.any() else frame
-        alike = defaultdict(list)
+        alike: dict[Hashable, dict[str, ExtensionArray]] = defaultdict(dict)
         has_doubts = _has_doubts(rest)  # for all at once, since asking for each is slow
         for name, column in rest.items():
             try:
                 if has_doubts:
                     refuse_doubts(rest[[name]], partial(eq, name))
-                alike[_kind(column)].append(column)
+                alike[_kind(column)][str(name)] = column.array
             except DataError as error:
                 found.refused[str(name)] = str(error)
         for columns in alike.values():
@@ -145,7 +144,8 @@ def marker_blocks(data: Any, markers: Any, index: "pd.Index[Any]") -> list[Block
     if not names:
         raise OptionError("There are no markers. Name one or more columns.")
     counts, places = Counter(present), {name: place for place, name in enumerate(present)}
-    take_columns(table, [name for name in names if counts[name] != 1][:1])  # raises for that name
+    if unclear := [name for name in names if counts[name] != 1]:
+        take_columns(table, unclear[:1])  # raises for that name
     size = max(1, min(MOST_MARKERS_IN_BLOCK, MOST_CELLS_IN_BLOCK // max(1, len(index))))
     groups = (names[first : first + size] for first in range(0, len(names), size))
     return [Block(table, group, [places[name] for name in group], rows) for group in groups]

@@ -29,7 +29,7 @@ marker_rows <- function(design, rows) {
 fit_marker_design <- function(prepared, values, label) {
   rows <- prepared$whole
   levels <- attr(values, "levels")
-  if (!is.null(levels)) attributes(values) <- NULL # a factor's methods are slow
+  if (!is.null(levels)) values <- as.integer(values) # a factor's methods are slow
   values <- values[prepared$order]
   if (anyNA(values)) {
     known <- which(!is.na(values))

@@ -37,6 +37,7 @@ fit_markers <- function(plan, names, stacks) {
   for (i in which(lengths(lapply(outcomes, `[[`, "value")) == 0)) {
     outcomes[[i]] <- value_or_failure(fit_marker_formula(plan, names[i], markers[[i]], labels[i]))
   }
+  collect_after_markers(length(names))
   marker_table(names, outcomes)
 }
 
