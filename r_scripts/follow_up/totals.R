@@ -34,7 +34,7 @@ person_years <- function(model, options, given_table, rate_map) {
   columns <- c(.subset(frame, 1), stats::setNames(dimensions, labels))
   columns[["(weights)"]] <- frame[["(weights)"]]
   ready <- list(terms = terms, model = as_frame(columns, names(columns), nrow(frame)))
-  found <- eval(as.call(c(quote(quick_pyears), quote(ready), options)))
+  found <- eval(as.call(c(quote(quick_pyears), quote(ready), options)), list(ready = ready))
   table <- table_of_cells(found, groups, dimensions)
   c(describe_rows(model), list(table = table, offtable = found$offtable))
 }
