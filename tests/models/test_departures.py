@@ -463,7 +463,7 @@ def test_a_product_limit_cox_curve_has_errors_that_no_recoding_changes(lung):
 def test_curves_warn_of_a_subject_in_two_clusters_only_if_there_is_one(lung, is_nested):
     rows = pb.surv_split(Y + "sex", lung, cut=[200], id="id")
     rows["cause"] = pd.Categorical.from_codes(rows.status.astype(int) * rows.id % 3, [*"nab"])
-    rows["centre"] = rows.id % 9 if is_nested else rows.index % 9
+    rows["centre"] = rows.id % 9 if is_nested else np.arange(len(rows)) % 9
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         pb.survfit("Surv(tstart, time, cause) ~ 1", rows, id="id", cluster="centre")
