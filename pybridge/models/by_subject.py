@@ -14,7 +14,6 @@ from pybridge.models.fit import checked_times
 from pybridge.models.per_row import PerRow
 from pybridge.models.replies import parsed
 from pybridge.models.specification import Rows, specify
-from pybridge.models.time_options import refuse_dates
 
 TYPES = {
     "pstate": "pstate", "survival": "pstate", "cumhaz": "cumhaz", "chaz": "cumhaz",
@@ -61,7 +60,6 @@ def pseudo(curves: Curves, times: float | Sequence[float], type: str = "pstate")
     if not isinstance(curves, Curves):
         raise OptionError("pseudo() takes curves from survfit(), and times.")
     check_choice("type", str(type).lower(), list(TYPES))
-    refuse_dates(times=times)
     asked = checked_times(times)
     distinct, places = np.unique(asked, return_inverse=True)
     request = Call("by_subject$pseudo_values", curves._curves, distinct, TYPES[type.lower()])
@@ -131,7 +129,6 @@ def rttright(
     >>> pb.rttright("Surv(time, status) ~ 1", aml).head(4).round(3).tolist()
     [0.043, 0.043, 0.0, 0.05]
     """
-    refuse_dates(times=times)
     asked = None if times is None else checked_times(times)
     model = specify(
         formula, data, "curves", subset=subset, functions=functions, weights=weights, id=id

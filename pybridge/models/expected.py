@@ -81,7 +81,7 @@ def survexp(
     """
     if not isinstance(formula, str):
         raise OptionError('The formula comes first, as text: "~ sex" or "time ~ sex", data.')
-    refuse_dates(times=times, scale=scale)
+    refuse_dates(scale=scale)
     has_follow_up = not formula.lstrip().startswith("~")
     method = method or ("hakulinen" if has_follow_up else "ederer")
     asked = None if times is None else np.unique(checked_times(times))

@@ -23,6 +23,7 @@ from pybridge.models.replies import parsed
 from pybridge.models.result import ModelResult
 from pybridge.models.risks import predicted
 from pybridge.models.specification import Formula, Specification, r_options, take_columns
+from pybridge.models.time_options import refuse_dates
 from pybridge.results import Plot, Table, View
 from pybridge.results.numerals import percent
 from pybridge.results.result import Printout
@@ -638,9 +639,8 @@ def _augmented(fitted: PerRow, se_fit: Any, residuals: PerRow) -> dict[str, Any]
 
 
 def checked_times(times: Any) -> Any:
+    refuse_dates(times=times)
     try:
-        if np.asarray(times).dtype.kind in "mM":
-            raise TypeError
         values = np.atleast_1d(np.asarray(times, dtype=float))
     except (TypeError, ValueError):
         values = np.empty(0)

@@ -16,7 +16,6 @@ from pybridge.models.rate_tables import RATE_TABLES, table_and_dimensions
 from pybridge.models.replies import parsed
 from pybridge.models.result import ModelResult
 from pybridge.models.specification import Rows, names_in, r_options, specify
-from pybridge.models.time_options import refuse_dates
 from pybridge.results import Column, Table, View
 from pybridge.results.result import Printout
 
@@ -190,7 +189,6 @@ def pyears(
     """
     if ratetable is None and (rmap or expect):
         raise OptionError(f"`rmap` and `expect` need a ratetable: {', '.join(RATE_TABLES)}.")
-    refuse_dates(scale=scale)
     dimensions: dict[str, str] = {}
     if ratetable is not None:
         check_choice("expect", expect or "event", ["event", "pyears"])

@@ -72,7 +72,7 @@ def surv_split(
     >>> len(pb.surv_split("Surv(time, status) ~ .", lung, cut=[180, 365], episode="period"))
     452
     """
-    refuse_dates(cut=cut, zero=zero)
+    refuse_dates(cut=cut)
     source = as_pandas(data)
     _refuse_overwriting(source, [episode, id])
     specification = specify(formula, source, "reshaping", subset=subset)

@@ -15,6 +15,7 @@ from pybridge.bridge import Call, RObject, Settings, as_pandas, call, column_nam
 from pybridge.errors import DataError, OptionError
 from pybridge.models.endpoints import ENDPOINT_COLUMNS, endpoints_in
 from pybridge.models.replies import parsed
+from pybridge.models.time_options import refuse_dates
 from pybridge.results import Immutable
 from pybridge.results.immutable import detached
 from pybridge.results.labels import labels_of_terms
@@ -191,6 +192,7 @@ def _absent(name: str, names: list[str], data: Any) -> str:
 
 def r_options(options: Mapping[str, Any]) -> Call:
     """Python's options under R's names, leaving out those that were not given."""
+    refuse_dates(**options)
     return Call("list", **{k.replace("_", "."): v for k, v in options.items() if v is not None})
 
 

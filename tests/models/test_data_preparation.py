@@ -212,3 +212,26 @@ def test_a_polars_enum_keeps_its_order_and_a_categorical_is_sorted(tiny):
     enum = rows.cast({"arm": polars.Enum(["z", "a"])})
     assert list(coefficients("arm", enum).index) == ["arma"]
     assert list(coefficients("arm", rows.cast({"arm": polars.Categorical})).index) == ["armz"]
+
+
+def test_days_added_to_dates_are_never_taken_for_seconds(lung):
+    entry = pd.Timestamp("2020-01-01") + pd.to_timedelta(lung.index, unit="D")
+    rows = lung.assign(entry=entry, exit=entry + pd.to_timedelta(lung.time, unit="D"))
+    with pytest.raises(pb.DataError, match="count the number in seconds"):
+        pb.coxph(Y + "age", rows, subset="entry + 30 < exit")
+    with pytest.raises(pb.DataError, match="count the number in seconds"):
+        pb.survfit("Surv(pmin(exit, entry + 365) - entry, status) ~ 1", rows)
+    for days in 'as.difftime(30, units = "days")', "30 * 86400":
+        assert pb.coxph(Y + "age", rows, subset=f"entry + {days} < exit").n == sum(lung.time > 30)
+    timed = rows.assign(entry=entry + pd.Timedelta(hours=9))
+    assert "counts seconds" in " ".join(
+        pb.coxph(Y + "age", timed, subset="entry + 30 < exit").notes
+    )
+
+
+@pytest.mark.parametrize("time", [pd.Timedelta(seconds=300), pd.Timestamp("1970-01-01")])
+def test_an_option_in_the_unit_of_the_outcome_is_no_date_or_duration(lung, time):
+    with pytest.raises(pb.OptionError, match="`start_time` takes numbers"):
+        pb.survfit(Y + "1", lung, start_time=time)
+    with pytest.raises(pb.OptionError, match="`ymax` takes numbers"):
+        pb.concordance(Y + "age", lung, ymax=time)

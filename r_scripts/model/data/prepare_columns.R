@@ -149,29 +149,3 @@ keep_text_in_expressions <- function(model, name) {
   }
   rewrite_model(model, function(variable) rewrite_calls(variable, as_text))
 }
-
-# Puts differences of times in days. R would choose the unit from the smallest difference.
-differences_in_days <- function(model) {
-  time_classes <- c("Date", "POSIXct")
-  if (!any(vapply(unclass(model$data), inherits, NA, time_classes))) {
-    return(model)
-  }
-  notes <- character()
-  in_days <- function(call) {
-    if (!is_call_to(call, c("-", "difftime")) || length(call) != 3) {
-      return(call)
-    }
-    ends <- lapply(as.list(call)[-1], evaluate_in, model$data)
-    if (!all(vapply(ends, inherits, NA, time_classes))) {
-      return(call)
-    }
-    notes <<- c(notes, paste0(formula_text(call), " is a duration, counted in days."))
-    if (!any(vapply(ends, inherits, NA, "POSIXct"))) {
-      return(call)
-    }
-    as.call(c(quote(difftime), as.list(call)[-1], units = "days"))
-  }
-  model$subset <- rewrite_calls(model$subset, in_days)
-  model <- rewrite_model(model, function(variable) rewrite_calls(variable, in_days))
-  add_note(model, notes)
-}
