@@ -40,12 +40,11 @@ incidence_values <- function(curve, own, times, settings) {
   values <- landmark_values(curve, own, times, match("1", curve$states))
   if (settings$conventions == "sas") {
     values$std_error <- ifelse(is.na(values$estimate), NA, aalen_errors(own, times))
-    limits <- survfit_confint(
-      values$estimate, values$std_error, FALSE, settings$conf_type, settings$conf_level
-    )
-    values[c("conf_low", "conf_high")] <- limits[c("lower", "upper")]
   }
-  values
+  limits <- survfit_confint(
+    pmin(values$estimate, 1), values$std_error, FALSE, settings$conf_type, settings$conf_level
+  )
+  replace(values, c("conf_low", "conf_high"), limits[c("lower", "upper")])
 }
 
 aalen_errors <- function(own, times) {

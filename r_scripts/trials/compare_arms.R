@@ -70,9 +70,10 @@ arm_summary <- function(own, settings, tied, curve_of) {
     horizon <- tied[length(tied)]
     add("rmst", restricted_mean(curve, own, horizon, settings$conf_level), settings$horizon)
   } else if (length(times)) {
-    # survfit() stops at a multi-state curve without events.
+    # survfit() stops at a multi-state curve without events, or with arcsine limits.
     values <- if (any(own$status == 1)) {
-      incidence_values(curve_of(own$time, factor(own$status, 0:2), options), own, times, settings)
+      curve <- curve_of(own$time, factor(own$status, 0:2), list(conf.type = "plain"))
+      incidence_values(curve, own, times, settings)
     } else {
       none <- ifelse(is_known_at(times, own), 0, NA)
       list(estimate = none, std_error = none)

@@ -101,3 +101,10 @@ def test_a_penalised_fit_whose_risks_would_be_capped_is_refused():
     rows = pd.DataFrame({"time": time, "x": x, "z": z})
     with pytest.raises(pb.FitError, match="caps them"):
         pb.coxph("Surv(time) ~ x + ridge(z, theta = 1e-6)", rows)
+
+
+def test_a_capped_row_that_is_in_no_risk_set_stops_nothing(mistyped):
+    mistyped.loc[0, ["time", "dead", "bili"]] = 0, False, 200
+    formula = "Surv(time, dead) ~ bili + ridge(age, theta = 1, scale = FALSE)"
+    fit, rest = same_fit_without_that_patient(formula, mistyped)
+    assert_allclose(fit.coef, rest.coef, rtol=1e-6)

@@ -49,6 +49,17 @@ def test_they_sum_the_squared_derivatives_by_each_weight(outcome):
     assert_allclose(fitted.std_error, np.sqrt((slopes**2).sum(axis=0)), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Every row is an event")
+@pytest.mark.parametrize("outcome", OUTCOMES[:2])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_censoring_moves_no_limit_by_even_a_rounding_error(outcome, seed):
+    rows = drawn(seed, 200).assign(time=np.arange(200) + 1)
+    rows.loc[::2, "cause"] = "none"
+    found = pb.survfit(f"{outcome} ~ 1", rows, weights="weight").tidy()
+    moves = found.groupby("state", dropna=False, observed=True)[["std_error", "conf_low"]].diff()
+    assert (moves[found.time % 2 == 1].fillna(0) == 0).all(axis=None)
+
+
 def test_a_state_that_everybody_has_entered_has_no_error():
     rows = drawn(0).assign(cause=pd.Categorical(["a"] * 40, ["none", "a", "b"]))
     with_all = pb.survfit("Surv(time, cause) ~ 1", rows, weights="weight").tidy()

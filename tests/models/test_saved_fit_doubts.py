@@ -42,6 +42,9 @@ TT = "tt = function(x, t, ...) x * log(t + 1)"
         ("coxph(Surv(time) ~ x + ridge(z, theta = 1e-6), d, subset = id > 0)", "caps them"),
         ("coxph(Surv(entry, time, dead) ~ albumin, d)", "powers of ten"),
         (f"coxph(Surv(start, time, dead) ~ tt(z) + strata(site), d, {TT})", "wrong risk sets"),
+        ("coxph(Surv(time, dead) ~ pspline(z), d, ties = 'exact')", "used Breslow's"),
+        ("coxph(Surv(start, time, dead) ~ ridge(z, theta = 1), d, weights = w)", "Efron's method"),
+        ("{l <- list(Surv(time, cause) ~ gappy, 1:2 ~ w); coxph(l, d, id = id)}", "wrong subjects"),
         (f"coxph(Surv(time, dead) ~ tt(z), d, robust = TRUE, {TT})", "copies"),
     ],
 )
@@ -53,17 +56,38 @@ def test_a_saved_fit_that_only_a_new_one_could_mend_warns(rows, tmp_path, fit, c
     assert read.coef.to_numpy() == pytest.approx(stored)
 
 
-def test_so_does_a_weighted_penalised_fit_with_efrons_ties(rows, tmp_path):
-    fit = "coxph(Surv(start, time, dead) ~ ridge(z, theta = 1), d, weights = w)"
-    with pytest.warns(pb.RWarning, match="Efron's method wrong"):
-        pb.read_rds(saved(fit, rows, tmp_path), data=rows)
+@pytest.mark.parametrize(
+    "fit",
+    [
+        "survreg(Surv(time, time + 2, type = 'interval2') ~ z, d, robust = TRUE)",
+        "survreg(Surv(time, dead) ~ pspline(z) + offset(w / 10), d)",
+    ],
+)
+def test_a_parametric_fit_that_needs_its_data_says_so(rows, tmp_path, fit):
+    path = saved(fit, rows, tmp_path)
+    with pytest.warns(pb.RWarning, match="with `data`"):
+        pb.read_rds(path)
+    assert pb.read_rds(path, data=rows).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("fit", "formula"),
+    [
+        ("coxph(Surv(time, dead) ~ offset(z), d, ties = 'exact')", "Surv(time, dead) ~ offset(z)"),
+        ("coxph(Surv(start, id, dead) ~ z, d, ties = 'exact')", "Surv(start, id, dead) ~ z"),
+    ],
+)
+def test_exact_fits_that_survival_builds_wrongly_open_as_ours(rows, tmp_path, fit, formula):
+    read = pb.read_rds(saved(fit, rows[1:], tmp_path), data=rows[1:])
+    ours = pb.coxph(formula, rows[1:], ties="exact")
+    assert read.residuals().tolist() == pytest.approx(ours.residuals().tolist())
 
 
 def test_a_list_of_formulas_on_incomplete_rows_is_repaired_given_its_data(rows, tmp_path):
     rows = rows.assign(family=rows.id // 4)
     fit = "coxph(list(Surv(time, cause) ~ gappy, 1:2 ~ w), d, id = id, cluster = family)"
     path = saved(fit, rows, tmp_path)
-    with pytest.warns(pb.RWarning, match="with `data`.*wrong subjects"):
+    with pytest.warns(pb.RWarning, match="wrong subjects.*with `data`"):
         as_saved = pb.read_rds(path)
     complete = pb.coxph(
         ["Surv(time, cause) ~ gappy", "1:2 ~ w"], rows.dropna(), id="id", cluster="family"
@@ -79,6 +103,7 @@ def test_our_own_fits_of_those_models_are_not_doubted(rows, tmp_path):
         pb.coxph("Surv(time, dead) ~ tt(z)", rows, robust=True, **tt),
         pb.coxph(["Surv(time, cause) ~ gappy", "1:2 ~ w"], rows, id="id"),
     ):
-        read = pb.read_rds(fit.to_rds(tmp_path / "fit.rds"))
-        assert read.warnings == ()
-        assert read.se.tolist() == pytest.approx(fit.se.tolist())
+        for data in None, rows:
+            read = pb.read_rds(fit.to_rds(tmp_path / "fit.rds"), data=data)
+            assert read.warnings == ()
+            assert read.se.tolist() == pytest.approx(fit.se.tolist())

@@ -3,23 +3,44 @@
 # `time0` and `censor` are applied last, so that values at given times, quantiles and means are
 # computed from the whole curves. survfit() itself ignores each for some kinds of curve.
 display_steps <- function(options) {
+  has_start <- isTRUE(options$time0)
   c(
-    if (isFALSE(options$censor)) quote(at_event_times(fit)),
-    if (isTRUE(options$time0)) quote(survfit0(fit))
+    if (has_start) quote(from_the_start(fit)),
+    if (isFALSE(options$censor)) call("at_event_times", quote(fit), has_start)
   )
 }
 
 without_display <- function(options) options[!names(options) %in% c("censor", "time0")]
 
-# The exported script holds a copy of this.
-at_event_times <- function(fit) {
+# The exported script holds copies of these three.
+#
+# survfit0() gives every state the limits 0 to 0 at the start, and takes estimated shares for known.
+from_the_start <- function(fit) {
+  shown <- survfit0(fit)
+  if (!is.null(fit$states) && !is.null(fit$std.err)) {
+    lengths_of <- function(x) if (is.null(x$strata)) length(x$time) else x$strata
+    rows <- (cumsum(lengths_of(shown)) - lengths_of(fit))[lengths_of(shown) > lengths_of(fit)]
+    shares <- shown$pstate[rows, ]
+    shares[shares > 0 & shares < 1 & is.null(fit$call$p0)] <- NA
+    shown$std.err[rows, ] <- 0 * shares
+    if (!is.null(fit$lower)) shown$lower[rows, ] <- shown$upper[rows, ] <- shares
+  }
+  shown
+}
+
+at_event_times <- function(fit, keeps_first) {
   keep <- rowSums(as.matrix(fit$n.event)) > 0
+  if (keeps_first) keep[1 + c(0, cumsum(fit$strata)[-length(fit$strata)])] <- TRUE
+  at_times(fit, keep)
+}
+
+at_times <- function(fit, keep) {
   if (!is.null(fit$strata)) {
     fit$strata[] <- tabulate(rep(seq_along(fit$strata), fit$strata)[keep], length(fit$strata))
   }
   by_time <- c(
     "time", "n.risk", "n.event", "n.censor", "n.transition", "surv", "pstate", "cumhaz", "std.err",
-    "std.chaz", "std.auc", "lower", "upper"
+    "std.chaz", "std.auc", "lower", "upper", "n.enter"
   )
   for (name in intersect(by_time, names(fit))) {
     part <- fit[[name]]

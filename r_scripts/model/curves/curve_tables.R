@@ -78,8 +78,11 @@ curve_values_at <- function(curves, times) {
   with_risk_of_entering(table, fit)
 }
 
-# Before a curve's first time, summary() takes the estimated shares of the states for certain.
+# Before a curve's first time, summary() takes the estimated shares of the states for certain, and
+# gives every state the limits 0 to 0.
 with_initial_errors <- function(table, fit, is_early) {
+  rows <- which(is_early & !is.na(table$conf_low))
+  table$conf_low[rows] <- table$conf_high[rows] <- table$estimate[rows]
   rows <- which(is_early & table$estimate > 0 & table$estimate < 1 & table$std_error == 0)
   if (!length(rows) || !is.null(fit$call$p0)) {
     return(table)

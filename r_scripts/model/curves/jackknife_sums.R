@@ -85,15 +85,22 @@ exits_by_time <- function(time, kind, weights, kinds) {
   exits
 }
 
+# A censoring only regroups the sums. If it moved a limit by a rounding error, quantile() could take
+# its time for that at which the limit was reached.
+level_between_events <- function(variance, exits) {
+  c(0, variance)[cummax(seq_along(variance) * (exits$event_squares > 0)) + 1]
+}
+
 survival_variance <- function(exits) {
-  exits$survival^2 * (exits$log_squares + exits$later_squares * exits$staying^2)
+  of_log <- exits$log_squares + exits$later_squares * exits$staying^2
+  level_between_events(exits$survival^2 * of_log, exits)
 }
 
 hazard_variance <- function(exits, kind) {
   shared <- -cumsum(exits$events[, kind] / exits$at_risk^2)
   own <- exits$squares[, kind]
-  cumsum((exits$all_squares - own) * shared^2 + own * (shared + 1 / exits$at_risk)^2) +
-    exits$later_squares * shared^2
+  left <- cumsum((exits$all_squares - own) * shared^2 + own * (shared + 1 / exits$at_risk)^2)
+  level_between_events(left + exits$later_squares * shared^2, exits)
 }
 
 # The variances of the probability of a state, and of the area under it.
@@ -118,5 +125,6 @@ state_variances <- function(exits, kind, is_start, widths) {
   state <- if (is_start) survival_variance(exits) else pp + exits$later_squares * p^2
   # A state that everybody has entered has no variance, but the sums leave rounding errors.
   if (all(exits$events[, -kind] == 0)) state[exits$survival == 0] <- 0
-  list(state = pmax(state, 0), area = pmax(aa + exits$later_squares * a^2, 0))
+  area <- aa + exits$later_squares * a^2
+  list(state = level_between_events(pmax(state, 0), exits), area = pmax(area, 0))
 }

@@ -18,6 +18,8 @@ quick_survmean <- function(x, ...) {
 
 # summary() at `times`, without its table of means and medians.
 summary_at <- function(fit, times) {
+  # summary() stops at entries that are listed before the start time.
+  if (any(fit$time < fit$t0)) fit <- at_times(fit, fit$time >= fit$t0)
   summarise <- if (inherits(fit, "survfitms")) {
     summary
   } else {

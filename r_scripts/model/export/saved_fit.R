@@ -8,6 +8,7 @@ restore_fit <- function(bytes, data) {
   fit <- tryCatch(readRDS(path), error = function(condition) {
     data_error("This is not a file written by saveRDS(): ", conditionMessage(condition), ".")
   })
+  if (is_classless_exact_fit(fit)) fit <- as_exact_fit(fit)
   if (!inherits(fit, c("coxph", "survreg"))) {
     data_error(
       "The file holds a ", class(fit)[1], ", not a coxph or survreg fit. ",
@@ -27,8 +28,19 @@ restore_fit <- function(bytes, data) {
   environment(fit$terms) <- scope
   if (!is.null(fit$formula)) environment(fit$formula) <- scope
   fit$call$data <- quote(data)
-  if (!is_call_to(fit$call$formula, "list")) fit$call$formula <- stats::formula(fit$terms)
-  list(fit = fit, has_data = !is.null(data))
+  has_list <- is_call_to(fit$call$formula, "list")
+  # A list that the call gives by name is not in the file, but it shows in the map of coefficients.
+  has_lost_list <- !has_list && (any(fit$cmap == 0) || anyDuplicated(c(fit$cmap)) > 0)
+  if (!has_list) fit$call$formula <- stats::formula(fit$terms)
+  list(
+    fit = fit, has_data = !is.null(data), saved = saved, has_list = has_list || has_lost_list,
+    can_refit = !is.null(data) && !has_lost_list
+  )
+}
+
+is_classless_exact_fit <- function(fit) {
+  is.list(fit) && !is.data.frame(fit) && is.call(fit[["call"]]) &&
+    identical(fit[["method"]], "coxph") && identical(attr(fit[["y"]], "type"), "counting")
 }
 
 # The data that a call holds within itself (see reference_to()), or NULL.
@@ -52,20 +64,21 @@ saved_fit <- function(restored, model) {
   fit <- restored$fit
   name <- if (inherits(fit, "survreg")) "survreg" else "coxph"
   warn_if_frailty_unweighted(fit, model)
-  if (name == "coxph") doubt_cox_fit(fit, model)
-  if (name == "coxph" && !restored$has_data) doubt_without_data(fit)
+  if (name == "coxph") doubt_cox_fit(restored, model)
+  doubt_unrepaired(restored, model)
   if (is.null(model$frame)) {
     is_stratified <- !is.null(attr(fit$terms, "specials")$strata)
     if (inherits(fit, "coxph.penal") && is_stratified) fit$residuals <- NULL
     return(fit)
   }
-  route <- with_fit_repairs(new_route(model, name, list()), !is.null(fit$naive.var))
+  options <- list(ties = if (restored$can_refit) fit$method)
+  route <- with_fit_repairs(new_route(model, name, options), !is.null(fit$naive.var))
   if (is.null(fit$model) && (name == "survreg" || has_penalty(model))) {
     fit$model <- own_frame(fit, model)
   }
   fit <- repaired(fit, route$repairs)
-  if (name == "coxph" && restored$has_data) {
-    if (may_mispair_clusters(fit)) {
+  if (name == "coxph" && restored$can_refit) {
+    if (may_mispair_clusters(restored)) {
       route <- with_clusters_repaired(route)
       fit <- unless_refused(with_clusters_kept(fit, model$data), fit)
     }
@@ -108,7 +121,7 @@ saved_model <- function(restored, limits) {
       model$frame[[name]] <- factor(values, fit$xlevels[[name]])
     }
   }
-  check_same_data(fit, model)
+  check_same_data(fit, model, restored$has_list)
   model$y <- kept(model, model$frame[[1]])
   model
 }
@@ -117,16 +130,18 @@ names_used <- function(model) {
   unlist(lapply(c(model$formula, model$columns, model$subset), all.vars))
 }
 
-check_same_data <- function(fit, model) {
+check_same_data <- function(fit, model, has_list) {
   agrees <- function(a, b) isTRUE(all.equal(as.numeric(a), as.numeric(b), tolerance = 1e-7))
-  is_stacked <- has_special(model, "tt") || is_call_to(fit$call$formula, "list")
+  is_stacked <- has_special(model, "tt") || has_list
   y <- unclass(kept(model, model$frame[[1]]))
   is_unchanged <- attr(y, "type") != "interval" | y[, 1] != 0 # survreg() restates these intervals
   same <- is_stacked || nrow(y) == NROW(if (is.null(fit$y)) y else fit$y) &&
     agrees(which(!model$keep[model$chosen]), fit$na.action) &&
     (is.null(fit$y) || agrees(y[is_unchanged, ], unclass(fit$y)[is_unchanged, ])) &&
     (is.null(fit$weights) || inherits(fit, "coxphms") || agrees(weights_of(model), fit$weights))
-  if (same && !is_stacked && !has_penalty(model) && !inherits(fit, "coxphms")) {
+  # An exact fit without covariates holds its offsets in another order.
+  is_reordered <- identical(fit$method, "exact") && !length(fit$coefficients)
+  if (same && !is_stacked && !is_reordered && !has_penalty(model) && !inherits(fit, "coxphms")) {
     same <- agrees(diff(linear_predictors_from(fit, model)), diff(fit$linear.predictors)) &&
       (!inherits(fit, "coxph") || fit$method == "exact" ||
          agrees(loglik_from(fit, model), rep_len(fit$loglik, 2)[2]))

@@ -10,14 +10,6 @@ cox_route <- function(model, options) {
   if (identical(options$ties, "exact") && has_entry_times(model)) {
     route$repairs <- c(route$repairs, quote(as_exact_fit(fit)))
   }
-  is_exact_null <- identical(options$ties, "exact") && is_plain_cox(model) &&
-    has_offset(model) && !has_entry_times(model) && !ncol(design_matrix(model))
-  if (is_exact_null) {
-    route <- with_repair(
-      route, quote(with_null_rows_in_order(fit)), "Residuals take each row's own offset. With ",
-      "exact ties and no covariate, survival takes another row's."
-    )
-  }
   if (is_constant_in_strata(model)) {
     route$options$iter.max <- 0
     route <- with_repair(

@@ -29,15 +29,31 @@ refuse_extreme_risks <- function() {
 }
 
 # A penalised fit takes any centred linear predictor above 22 for 22, and so maximises another
-# likelihood.
+# likelihood. That does no harm where such a row is never compared with another that comes near it.
 refuse_capped_risks <- function(fit, model) {
+  predictors <- fit$linear.predictors
   offset <- if (has_offset(model)) kept(model, stats::model.offset(model$frame)) else 0
-  if (isTRUE(max(fit$linear.predictors) - mean(offset) > 22)) {
+  # A saved fit may lack its offset. Its other columns are centred, unless they are 0 or 1.
+  if (is.null(model$frame) && !is.null(attr(fit$terms, "offset"))) offset <- predictors
+  predictors <- predictors - mean(offset)
+  if (isTRUE(max(predictors) > 22) && !is_cap_harmless(predictors, fit, model)) {
     fit_error(
       "Some risk scores are so high that survival caps them, in a penalised fit. Correct any ",
       "mistyped covariate, take the logarithm of a skewed one, or use ns() in place of pspline()."
     )
   }
+}
+
+is_cap_harmless <- function(predictors, fit, model) {
+  if (is.null(model$frame) || has_special(model, "tt") || max(predictors) > 500) {
+    return(FALSE)
+  }
+  design <- list(
+    x = matrix(0, length(predictors), 0), y = with_ties_mended(model$y),
+    strata = strata_of(model), weights = weights_of(model)
+  )
+  loglik_at <- function(offset) fit_cox_design(c(design, list(offset = offset)), fit$method)$loglik
+  isTRUE(abs(loglik_at(predictors) - loglik_at(pmin(predictors, 22))) < 1e-6)
 }
 
 # residuals(), of any fit.
@@ -81,7 +97,9 @@ with_extreme_risks_mended <- function(fit, route, has_warned = FALSE) {
 
 with_sums_forwards <- function(fit) {
   fitter <- list(coxph = summing_forwards(coxph))
-  refit <- suppressWarnings(eval(fit$call, fitter, environment(fit$terms)))
+  call <- fit$call
+  call$y <- TRUE
+  refit <- suppressWarnings(eval(call, fitter, environment(fit$terms)))
   if (ncol(refit$y) == 3) fit$residuals <- refit$residuals
   if (!is.null(fit$naive.var)) fit[c("var", "wald.test")] <- refit[c("var", "wald.test")]
   fit

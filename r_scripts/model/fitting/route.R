@@ -40,6 +40,14 @@ with_fit_repairs <- function(route, is_robust) {
       "survival fails to do for a penalised fit."
     )
   }
+  is_exact_null <- identical(route$options$ties, "exact") && is_plain_cox(model) &&
+    has_offset(model) && !has_entry_times(model) && !ncol(design_matrix(model))
+  if (is_exact_null) {
+    route <- with_repair(
+      route, quote(with_null_rows_in_order(fit)), "Residuals take each row's own offset. With ",
+      "exact ties and no covariate, survival takes another row's."
+    )
+  }
   if (route$name == "survreg" && has_penalty(model) && has_offset(model)) {
     route <- with_repair(
       route, quote(with_offset_in_predictors(fit)), "Linear predictors include the offset, which ",
