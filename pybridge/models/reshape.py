@@ -133,10 +133,12 @@ def finegray(
     """
     specification = specify(formula, data, "reshaping", subset=subset, weights=weights, id=id)
     source = specification.snapshot
-    _refuse_overwriting(source, [prefix + end for end in ("start", "stop", "status", "wt")])
-    options = r_options({"etype": etype, "prefix": prefix, "count": count})
+    _refuse_overwriting(
+        source, [count, *(prefix + end for end in ("start", "stop", "status", "wt"))]
+    )
+    options = r_options({"etype": etype, "prefix": prefix, "count": count and ".count"})
     pieces = evaluate(
         Call("follow_up$fine_gray_rows", specification.r_object, options), source.index
     ).value
-    added = [name for name in pieces if name in (".row", count) or name.startswith(prefix)]
-    return carry_columns(source, pieces[added])
+    added = [name for name in pieces if name in (".row", ".count") or name.startswith(prefix)]
+    return carry_columns(source, pieces[added].rename(columns={".count": count}))

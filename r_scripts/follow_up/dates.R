@@ -7,20 +7,27 @@ duration_in_days <- function(x) if (inherits(x, "difftime")) as.numeric(x, units
 
 # The expression, where sums and differences of timestamps count days, as those of dates do.
 counting_days <- function(expression, data) {
-  if (!any(vapply(data, inherits, NA, "POSIXt"))) {
-    return(expression)
-  }
+  has_stamps <- any(vapply(data, inherits, NA, "POSIXt"))
   rewrite_calls(expression, function(call) {
-    is_sum <- is_call_to(call, c("+", "-")) && length(call) == 3
-    if (is_sum) as.call(c(day_arithmetic, as.list(call))) else call
+    is_sum <- has_stamps && is_call_to(call, c("+", "-")) && length(call) == 3
+    if (is_sum) as.call(c(day_arithmetic, as.list(call))) else with_unit_of_days(call)
   })
 }
 
 day_arithmetic <- function(operator, a, b) {
-  if (inherits(a, "POSIXt") && is.numeric(b)) b <- b * seconds_in_day
-  if (inherits(b, "POSIXt") && is.numeric(a)) a <- a * seconds_in_day
-  found <- operator(a, b)
-  if (inherits(a, "POSIXt") && inherits(b, "POSIXt")) units(found) <- "days"
+  stamps <- Find(function(x) inherits(x, "POSIXt"), list(a, b))
+  if (is.null(stamps) || !is.numeric(a) && !is.numeric(b)) {
+    found <- operator(a, b)
+    if (inherits(a, "POSIXt") && inherits(b, "POSIXt")) units(found) <- "days"
+    return(found)
+  }
+  in_seconds <- function(x) if (is.numeric(x)) x * seconds_in_day else x
+  found <- operator(in_seconds(a), in_seconds(b))
+  refuse_rows(
+    as.POSIXlt(found)$isdst != as.POSIXlt(stamps)$isdst & !is.na(found),
+    "Days added to these timestamps cross a change of the clocks, and so could end at either of ",
+    "two hours. Drop the time zone first, with .dt.tz_localize(None)."
+  )
   found
 }
 

@@ -86,7 +86,7 @@ expected_from_fit <- function(model, options, fit, fitted, rate_map) {
   times <- if (is.null(options$times)) steps else options$times
   grid <- if (options$method == "ederer") times else sort(unique(c(steps, times)))
   grid <- grid[grid <= max(times)]
-  if (options$method == "ederer") cohort$time <- Inf
+  cohort$time <- if (options$method == "ederer") Inf else tied_to(cohort$time, grid)
   cumhaz <- predicted_risks(fit, fitted, NULL, grid, NULL, FALSE, rows)$cumhaz
   survival <- cohort_survival(cumhaz, grid, cohort, weights_of(model), options$method)
   at_risk <- vapply(split(cohort$time, cohort$curve), function(ends) {

@@ -20,7 +20,8 @@ fine_gray_rows <- function(model, options) {
       stops <- pieces[[paste0(options$prefix, "stop")]]
       pieces[[weight]] <- staying_uncensored(model, rows, pieces$.row, stops)
     }
-    pieces[[weight]] <- pieces[[weight]] * weights[pieces$.row]
+    own <- weights[pieces$.row]
+    pieces[[weight]] <- replace(pieces[[weight]] * own, own == 0, 0)
   }
   lost <- sum(!usable & model$chosen)
   if (lost) warning(lost, " rows with a missing outcome, stratum or weight are left out.")
@@ -47,11 +48,16 @@ fine_gray_pieces <- function(model, rows, event, options) {
   call <- as.call(c(quote(quick_finegray), formula, quote(batch), options, timefix = FALSE))
   if (!is.null(id)) call$id <- quote(id)
   run <- function(i) {
+    # finegray() looks for delayed entry in the wrong rows, unless they are sorted.
+    if (ncol(y) == 3 && !is.null(id)) i <- i[order(id[i], y[i, 2])]
     batch <- list(y = y[i], .row = rows[i], stratum = stratum[i])
     batch$id <- id[i]
     eval(call, list(batch = as_frame(batch, names(batch), length(i))))
   }
   pieces <- do.call(stacked_frames, lapply(Filter(function(i) any(has_event[i]), batches), run))
+  if (ncol(y) == 3) {
+    pieces <- frame_rows(pieces, order(stratum[match(pieces$.row, rows)], pieces$.row))
+  }
   if (ncol(y) == 2 && min(y[, 1]) == 0) { # finegray() then starts everyone earlier
     pieces[[paste0(options$prefix, "start")]][!duplicated(pieces$.row)] <- -1
   }

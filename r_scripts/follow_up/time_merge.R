@@ -31,7 +31,7 @@ merge_in_time <- function(base, updates, id, terms, span, options, memory) {
   arguments$options <- if (length(options)) options
   given <- list(base = as_merged(base, memory), updates = updates, tmerge = quick_tmerge)
   call <- as.call(c(quote(tmerge), quote(base), quote(updates), id = as.name(id), arguments))
-  merged <- eval(call, list2env(given, parent = formula_scope(NULL)))
+  merged <- evaluated_strictly(eval(call, list2env(given, parent = formula_scope(NULL))))
   left <- attr(merged, "tm.retain")
   rows <- list2DF(c(merged))
   for (name in left$tname[c("tstartname", "tstopname")]) rows[[name]] <- clock$as_time(rows[[name]])
@@ -87,6 +87,10 @@ kind_of_time <- function(x, name) {
     is_naive <- c(attr(x, "tzone"), "")[1] %in% c("", "GMT")
     if (is_naive) "timestamps" else "timestamps with a time zone"
   } else if (inherits(x, "Date")) {
+    refuse_rows(
+      unclass(x) != trunc(unclass(x)), "The times of ", name, " are dates with a part of a day, ",
+      "which a date cannot keep. Round them, or make the columns timestamps with pd.to_datetime()."
+    )
     "dates"
   } else if (is.numeric(x) || is.logical(x) || inherits(x, "difftime")) {
     "numbers or durations"

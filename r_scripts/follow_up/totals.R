@@ -41,10 +41,11 @@ person_years <- function(model, options, given_table, rate_map) {
 
 group_factor <- function(x) if (is.double(x)) factor_of_distinct(x) else as.factor(x)
 
-# A row for each cell that has follow-up, with the values of its `groups`. pyears() is slow to make
-# this table, and leaves out the labels of timestamps and of a group that is called n or event.
+# A row for each cell that has follow-up or events, with the values of its `groups`. pyears() is
+# slow at this, and leaves out the labels of timestamps and of a group that is called n or event.
 table_of_cells <- function(found, groups, dimensions) {
-  cells <- if (length(groups)) which(c(found$pyears) > 0) else 1
+  has_events <- if (is.null(found$event)) FALSE else c(found$event) > 0
+  cells <- if (length(groups)) which(c(found$pyears) > 0 | has_events) else 1
   values <- Map(function(x, codes) {
     if (inherits(x, "tcut")) {
       return(if (is.numeric(levels(x))) levels(x) else factor(levels(x), levels(x)))

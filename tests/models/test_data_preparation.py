@@ -223,10 +223,12 @@ def test_days_added_to_dates_are_never_taken_for_seconds(lung):
         pb.survfit("Surv(pmin(exit, entry + 365) - entry, status) ~ 1", rows)
     for days in 'as.difftime(30, units = "days")', "30 * 86400":
         assert pb.coxph(Y + "age", rows, subset=f"entry + {days} < exit").n == sum(lung.time > 30)
-    timed = rows.assign(entry=entry + pd.Timedelta(hours=9))
-    assert "counts seconds" in " ".join(
-        pb.coxph(Y + "age", timed, subset="entry + 30 < exit").notes
-    )
+    with pytest.raises(pb.DataError, match="count the number in seconds"):
+        pb.coxph(
+            Y + "age",
+            rows.assign(entry=entry + pd.Timedelta(hours=9)),
+            subset="entry + time > exit",
+        )
 
 
 @pytest.mark.parametrize("time", [pd.Timedelta(seconds=300), pd.Timestamp("1970-01-01")])

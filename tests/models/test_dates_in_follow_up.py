@@ -125,3 +125,29 @@ def test_a_date_labels_a_group_but_is_no_length_of_follow_up(kind):
 def test_an_option_in_the_unit_of_the_outcome_is_no_date_or_duration(function, options):
     with pytest.raises(pb.OptionError, match=f"`{[*options][-1]}` takes numbers.*Timedelta"):
         function("Surv(stay, dead) ~ sex", dated(), **options)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_difftime_counts_days_even_where_a_difference_is_zero(kind):
+    rows, waited = dated(kind), DAYS.visit - DAYS.entry
+    total = pb.pyears("as.numeric(difftime(visit, entry)) ~ 1", rows, scale=1).table.pyears
+    assert total.item() == waited.sum()
+    merged = pb.tmerge(
+        rows[["id"]], rows, "id", tstop="exit - entry", seen="tdc(difftime(visit, entry) + 14)"
+    )
+    assert merged.query("seen == 1").tstart.tolist() == [waited[0] + 14, waited[3] + 14]
+
+
+def test_times_that_tmerge_could_not_keep_are_refused():
+    span = {"tstart": "entry", "tstop": "exit"}
+    with pytest.raises(pb.DataError, match="part of a day"):
+        pb.tmerge(DAYS[["id"]], dated("dates"), "id", **span, late="tdc(entry + 0.5)")
+    with pytest.raises(pb.DataError, match="A date and a timestamp"):
+        pb.tmerge(
+            DAYS[["id"]], dated(), "id", **span, a="event(exit, exit < as.Date('2001-06-01'))"
+        )
+    london = dated().assign(
+        **{end: dated()[end].dt.tz_localize("Europe/London") for end in CALENDAR}
+    )
+    with pytest.raises(pb.DataError, match="change of the clocks"):
+        pb.tmerge(DAYS[["id"]], london, "id", **span, late="tdc(entry + 180)")

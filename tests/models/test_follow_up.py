@@ -110,3 +110,45 @@ def test_a_group_of_person_years_keeps_its_values_under_any_name(lung, name, lab
     table = pb.pyears(f"Surv(time, status) ~ `{name}`", data).table
     assert table[label].tolist() == [10, 20]
     assert table["n"].tolist() == lung.groupby("sex").size().tolist()
+
+
+def test_finegray_finds_delayed_entry_in_any_order_of_the_rows():
+    rows = pd.DataFrame(
+        {
+            "id": [1, 1, 2, 3, 4, 5, 6],
+            "start": [0, 1, 0, 0, 0, 0, 4.5],
+            "stop": [1, 9, 2, 3, 7, 6, 8],
+        }
+    ).assign(cause=pd.Categorical([*"ccbaaca"], [*"cab"]))
+    first, moved = (
+        pb.finegray("Surv(start, stop, cause) ~ 1", rows.iloc[order], id="id", count="added rows")
+        for order in (list(range(7)), [0, 6, 1, 2, 3, 4, 5])
+    )
+    assert moved.index.unique().tolist() == [0, 6, 1, 2, 3, 4, 5]
+    pd.testing.assert_frame_equal(moved.sort_index(kind="stable"), first)
+    assert first["added rows"].max() > 0
+    with pytest.raises(pb.DataError, match="already has a column 'stop'"):
+        pb.finegray("Surv(start, stop, cause) ~ 1", rows, id="id", count="stop")
+
+
+def test_pyears_lists_a_group_whose_events_had_no_follow_up():
+    rows = pd.DataFrame({"time": [0, 0, 5, 3], "dead": [1, 1, 1, 0], "arm": [*"aabb"]})
+    with pytest.warns(pb.RWarning, match="follow-up"):
+        assert pb.pyears("Surv(time, dead) ~ arm", rows).table.event.tolist() == [2, 1]
+
+
+def test_expected_survival_ties_follow_up_that_differs_by_rounding(lung):
+    exact = lung.assign(time=lung.time // 30 / 10 + 0.1)
+    fit = pb.coxph("Surv(time, status) ~ age", exact)
+    found, expected = (
+        pb.survexp("time ~ 1", rows, ratetable=fit, times=[0.3, 0.7, 0.8])
+        for rows in (exact.assign(time=exact.time + 50.3 - 50.3), exact)
+    )
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_a_fine_gray_row_of_weight_zero_keeps_it_after_all_others_are_censored():
+    rows = pd.DataFrame({"time": [1, 2, 3, 4, 5], "w": [1, 2, 0, 0, 0]})
+    rows["cause"] = pd.Categorical([*"acbca"], [*"cab"])
+    found = pb.finegray("Surv(time, cause) ~ 1", rows, weights="w")
+    assert found.fgwt[found.w == 0].eq(0).all()
