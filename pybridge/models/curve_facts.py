@@ -117,10 +117,13 @@ def log_rank_of(curves: "Curves") -> LogRankTest:
         raise OptionError("The log-rank test takes no `functions`. Make the groups a column.")
     if len(curves.glance()) < 2:
         raise OptionError("The log-rank test needs two or more curves.")
-    test = survdiff(curves.formula, curves.data, subset=curves.options.get("subset"))
+    _refuse_repeated_subjects(curves)
+    return survdiff(curves.formula, curves.data, subset=curves.options.get("subset"))
+
+
+def _refuse_repeated_subjects(curves: "Curves") -> None:
     if curves._subjects is not None:
-        check_one_row_in_each_group(curves._subjects, test.specification, test.rows)
-    return test
+        check_one_row_in_each_group(curves._subjects, curves.specification, curves.rows)
 
 
 def cox_model_of(curves: "Curves") -> "CoxFit":
@@ -134,6 +137,8 @@ def cox_model_of(curves: "Curves") -> "CoxFit":
             "hazard_ratio=True compares two or more plain curves of one kind of event. For these "
             "curves, give a fit from coxph(), or text."
         )
+    if outcome_type(model) == "right" and not {"id", "cluster"} & options.keys():
+        _refuse_repeated_subjects(curves)
     groups = pd.Categorical(call("curve_groups", model.r_object))
     codes = np.full(curves.rows.total, -1)
     codes[curves.rows.used] = groups.codes

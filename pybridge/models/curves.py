@@ -47,7 +47,7 @@ class Curves(ModelResult):
     _curves: RObject
     _keys: Mapping[str, pd.Categorical]
     _subjects: pd.DataFrame | None = None
-    """The data's USUBJID, which a log-rank test checks. No export holds it."""
+    """Numbers for the data's USUBJID, which a plot's test and ratio check."""
 
     @property
     def options(self) -> dict[str, Any]:

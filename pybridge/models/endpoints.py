@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pybridge.bridge import Call, as_pandas, call, column_names
@@ -53,17 +54,21 @@ def check_one_row_each(data: Any, arms: Callable[[], Any], used: Any) -> None:
     rows = rows[rows["subject"].astype(str).str.strip() != ""]
     if len(repeated := rows["subject"][rows.duplicated()].unique()):
         raise DataError(
-            f"{column} has several rows in one arm for {len(repeated):,} of the subjects, such as "
-            f"{repeated[0]}, so they would be counted more than once. Choose one row for each, "
-            "such as one assessor's or one visit's, with `subset` (--where). If the rows are the "
-            f"units to count, drop {column}."
+            f"{column} has several rows in one arm for {len(repeated):,} of the subjects, so they "
+            "would be counted more than once. Choose one row for each, such as one assessor's or "
+            "one visit's, with `subset` (--where). If the rows are the units to count, drop "
+            f"{column}."
         )
 
 
 def subjects_in(data: Any) -> pd.DataFrame | None:
-    """The column that `check_one_row_each` reads, for a result that may be tested later."""
+    """What `check_one_row_each` reads, with numbers for the ids, for a result to test later."""
     column = _subject_column(data)
-    return None if column is None else as_pandas(data, [column])
+    if column is None or column_names(data).count(column) > 1:
+        return None
+    codes, ids = as_pandas(data, [column])[column].factorize()
+    is_known = np.append(pd.Index(ids).astype(str).str.strip() != "", False)[codes]
+    return pd.DataFrame({column: np.where(is_known, codes, np.nan)})
 
 
 def _subject_column(data: Any) -> str | None:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -148,13 +150,18 @@ def test_a_log_rank_test_that_would_ignore_weights_is_refused(tiny):
 
 
 def test_a_log_rank_test_that_would_count_a_subject_twice_is_refused(lung, tmp_path):
-    once, formula = lung.assign(USUBJID=range(len(lung))), "Surv(time, status) ~ sex"
+    once, formula = lung.assign(USUBJID=[f"PT-{i}" for i in lung.index]), "Surv(time, status) ~ sex"
     twice = pd.concat([once.assign(assessor=1), once.assign(assessor=2)])
     curves = pb.survfit(formula, twice)
-    with pytest.raises(pb.DataError, match="USUBJID has several rows in one arm for 228"):
-        curves.plot(p_value=True)
+    for option in "p_value", "hazard_ratio":
+        with pytest.raises(pb.DataError, match="USUBJID has several rows in one arm for 228"):
+            curves.plot(**{option: True})
+    assert b"PT-1" not in pickle.dumps(curves)
     page = pb.write_report(curves, tmp_path / "page.html", verify=False).read_text("utf-8")
     assert "Not available. USUBJID has several rows" in page
+    assert "PT-" not in page
+    stacked = twice.assign(PARAMCD=twice.assessor, PARAM=twice.assessor * 2)
+    assert pb.survfit(formula + " + strata(PARAM)", stacked).plot(p_value=True).get_legend()
     ax = pb.survfit(formula, twice, subset="assessor == 1").plot(p_value=True)
     assert ax.get_legend().get_title().get_text() == "Log-rank p = 0.001"
 
