@@ -48,10 +48,12 @@ is_plain_factor <- function(x) {
 }
 
 # As model.matrix() for numbers and factors, each level but the first having a 0/1 column.
+# It defines no function: one would keep `x` in use, and survival would then copy it.
 additive_design <- function(covariates) {
-  later_levels <- lapply(covariates, function(x) if (is.factor(x)) attr(x, "levels")[-1] else "")
-  widths <- lengths(later_levels, use.names = FALSE)
   factors <- which(vapply(covariates, is.factor, NA))
+  later_levels <- rep(list(""), length(covariates))
+  for (i in factors) later_levels[[i]] <- attr(covariates[[i]], "levels")[-1]
+  widths <- lengths(later_levels)
   count <- length(covariates[[length(covariates)]])
   x <- do.call(cbind, unname(rep(replace(covariates, factors, list(numeric(count))), widths)))
   storage.mode(x) <- "double"
@@ -63,7 +65,7 @@ additive_design <- function(covariates) {
     if (anyNA(column)) x[is.na(column), before[i] + seq_len(widths[i])] <- NA
   }
   attr(x, "term") <- rep(names(covariates), widths)
-  dimnames(x) <- list(NULL, paste0(attr(x, "term"), unlist(later_levels, use.names = FALSE)))
+  dimnames(x) <- list(NULL, paste0(attr(x, "term"), unlist(later_levels)))
   x
 }
 
