@@ -65,6 +65,24 @@ def test_a_parametric_object_is_that_of_survreg(rows, terms, options):
     assert differences(pb.survreg(Y + terms, rows, **options), 1e-9) == ["True"]
 
 
+@pytest.mark.parametrize("dist", ["weibull", "lognormal", "logistic"])
+@pytest.mark.parametrize("terms", ["age + wt.loss + offset(ill / 4)", "ill + strata(cause == 'a')"])
+@pytest.mark.parametrize(
+    "outcome", ["time, status", "time, status, type = 'left'", "low, high, type = 'interval2'"]
+)
+def test_so_is_one_with_strata_or_other_censoring(rows, outcome, terms, dist):
+    low = rows.time - rows.time // 2 * (rows.index % 3 == 0)
+    rows = rows.assign(low=low.mask(rows.index % 7 == 1), high=rows.time.where(rows.status == 2))
+    fit = pb.survreg(
+        f"Surv({outcome}) ~ {terms}", rows, dist=dist, weights="sex", subset="age > 45"
+    )
+    assert differences(fit, 1e-8) == ["True"]
+    lean = call("lean_fit", fit.specification.r_object, "survreg", Call("list", dist=dist))
+    assert tuple(lean["terms"]) == tuple(fit.vcov.index)
+    whole = call("describe_fit", fit.r_object, fit.specification.r_object)
+    assert whole["terms"].tolist() == lean["terms"].tolist()
+
+
 @pytest.mark.parametrize(
     ("formula", "options"),
     [

@@ -37,13 +37,14 @@ survreg_reusing <- function(lean) {
   }
   with_stand_ins(
     survival::survreg, survreg.fit = routine, as.factor = factor_of_distinct,
+    apply = function(x, margin, mean) colMeans(x),
     residuals.survreg = function(fit, ...) quick_survreg_residuals(without_row_labels(fit), ...)
   )
 }
 
-# What survreg.fit() returns, where the log scale is among the coefficients unless it is fixed.
+# What survreg.fit() returns, where the log scales are among the coefficients unless fixed.
 as_survreg_fit <- function(lean) {
-  estimates <- c(lean$coefficients, "Log(scale)" = lean$log_scale)
+  estimates <- c(lean$coefficients, lean$log_scale)
   list(
     coefficients = estimates, icoef = lean$icoef, var = lean$var, loglik = lean$linear_loglik,
     iter = lean$iter, linear.predictors = lean$linear.predictors, df = length(estimates)
