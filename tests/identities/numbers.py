@@ -72,7 +72,8 @@ def numbers_of_states(fit, rows, times):
         found["curve values"] = np.sort(pb.survfit(fit, newdata=rows).at(times).estimate)
     if "curve values" in found and "at" not in fit.specification.columns and is_competing(fit):
         found["risk"] = fit.risk(rows, times=times, etype="relapse", se_fit=True)
-    if "strata" not in fit.formula and {"w", "count"}.isdisjoint(fit.specification.columns):
+    is_unweighted = {"w", "count"}.isdisjoint(fit.specification.columns)
+    if "strata" not in fit.formula and is_unweighted and fit.coef.notna().any():
         found["proportionality"] = [pb.cox_zph(fit, "identity").table.chisq["GLOBAL"]]
     return found
 

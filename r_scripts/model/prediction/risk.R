@@ -8,10 +8,6 @@ risk_matrix <- function(fit, model, newdata, times, etype = NULL, rows = NULL) {
   -expm1(-predicted_risks(fit, model, newdata, times, etype, FALSE, rows)$cumhaz)
 }
 
-survival_matrix <- function(fit, model, newdata, times) {
-  predict_survival(fit, model, newdata, times, FALSE)$fit
-}
-
 predict_survival <- function(fit, model, newdata, times, se_fit) {
   if (inherits(fit, "coxphms")) {
     option_error(
