@@ -93,8 +93,8 @@ class Curves(ModelResult):
     def at(self, times: float | Sequence[float]) -> pd.DataFrame:
         """Values and numbers at risk at given times, in increasing order.
 
-        `n_event` and `n_censor` count since the time before. Past a curve's last time, `estimable`
-        is false and the estimates are NaN.
+        `n_event` and `n_censor` count since the time before. Past a curve's last time, and before
+        multi-state curves start, `estimable` is false and the estimates are NaN.
 
         Parameters
         ----------

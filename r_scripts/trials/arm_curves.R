@@ -44,6 +44,7 @@ incidence_values <- function(curve, own, times, settings) {
   limits <- survfit_confint(
     pmin(values$estimate, 1), values$std_error, FALSE, settings$conf_type, settings$conf_level
   )
+  limits <- lapply(limits, function(limit) ifelse(values$std_error == 0, values$estimate, limit))
   replace(values, c("conf_low", "conf_high"), limits[c("lower", "upper")])
 }
 

@@ -47,3 +47,36 @@ def test_entries_before_the_start_time_change_no_later_value():
         for entry in (True, False)
     )
     pd.testing.assert_frame_equal(listed, plain)
+
+
+@pytest.fixture(scope="module")
+def ages():
+    rows = pb.datasets.survival("mgus2")[:300]
+    codes = (rows.pstat + 2 * (1 - rows.pstat) * rows.death).astype(int)
+    cause = pd.Categorical.from_codes(codes, ["none", "pcm", "death"])
+    return rows.assign(exit=rows.age + rows.ptime / 12, cause=cause, first=rows.sex.astype(str))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda d: pb.survfit("Surv(age, exit, cause) ~ sex", d, id="id"),
+        lambda d: pb.survfit("Surv(0 * age, exit, cause) ~ 1", d, id="id", istate="first"),
+        lambda d: pb.survfit("Surv(exit, cause) ~ sex", d, start_time=60),
+        lambda d: pb.survfit(pb.coxph("Surv(exit, cause) ~ sex", d, id="id"), d[:2], start_time=60),
+    ],
+)
+def test_a_time_before_multi_state_curves_start_has_no_value_and_changes_no_other(ages, make):
+    curves = make(ages)
+    found = curves.at([-1, 70, 80])
+    early = pd.concat([found.query("time < 0"), curves.at(-1)])
+    assert early[LIMITS].isna().all(axis=None)
+    assert not early.estimable.any()
+    pd.testing.assert_frame_equal(
+        found.query("time > 0").reset_index(drop=True), curves.at([70, 80])
+    )
+
+
+def test_survival_before_the_start_time_lacks_the_events_at_it():
+    found = pb.survfit("Surv(time, cause != 'n') ~ 1", ROWS, start_time=2).at([1, 2])
+    assert found[["n_event", "estimate"]].to_numpy().tolist() == [[0, 1], [1, 0.8]]

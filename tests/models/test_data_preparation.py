@@ -221,7 +221,7 @@ def test_days_added_to_dates_are_never_taken_for_seconds(lung):
         pb.coxph(Y + "age", rows, subset="entry + 30 < exit")
     with pytest.raises(pb.DataError, match="count the number in seconds"):
         pb.survfit("Surv(pmin(exit, entry + 365) - entry, status) ~ 1", rows)
-    for days in 'as.difftime(30, units = "days")', "30 * 86400":
+    for days in 'as.difftime(30, units = "days")', "30 * 86400", "30.01 * 86400":
         assert pb.coxph(Y + "age", rows, subset=f"entry + {days} < exit").n == sum(lung.time > 30)
     with pytest.raises(pb.DataError, match="count the number in seconds"):
         pb.coxph(

@@ -108,3 +108,12 @@ def test_a_capped_row_that_is_in_no_risk_set_stops_nothing(mistyped):
     formula = "Surv(time, dead) ~ bili + ridge(age, theta = 1, scale = FALSE)"
     fit, rest = same_fit_without_that_patient(formula, mistyped)
     assert_allclose(fit.coef, rest.coef, rtol=1e-6)
+
+
+def test_a_capped_first_death_is_refused_since_it_would_shrink_the_errors():
+    rng = np.random.default_rng(2)
+    rows = pd.DataFrame({"x": rng.normal(size=1000), "z": rng.normal(size=1000)})
+    rows["time"] = rng.exponential(np.exp(-0.03 * rows.x)) + 0.01
+    rows.loc[0, ["x", "time"]] = 9999, 0.005
+    with pytest.raises(pb.FitError, match="caps them"):
+        pb.coxph("Surv(time) ~ x + ridge(z, theta = 1e-9)", rows)

@@ -57,7 +57,10 @@ with_error_scale <- function(fit, of_log) {
 with_arcsin_limits <- function(fit) {
   fit$conf.type <- "arcsin"
   # Sums of steps can pass 0 or 1 by a rounding error.
-  with_limits(fit, pmin(pmax(fit$pstate, 0), 1))
+  fit <- with_limits(fit, pmin(pmax(fit$pstate, 0), 1))
+  is_sure <- fit$std.err == 0
+  fit$lower[is_sure] <- fit$upper[is_sure] <- fit$pstate[is_sure]
+  fit
 }
 
 with_limits <- function(fit, estimates = fit$surv) {

@@ -62,13 +62,12 @@ curve_values_at <- function(curves, times) {
   asked <- times
   times <- tied_with_curves(asked, curves)
   if (anyDuplicated(times)) option_error("Two of the times differ by rounding alone. Ask for one.")
-  parts <- summary_at(fit, times)
-  table <- long_table(parts, fit, rep(length(times), length(lengths)))
-  table <- lapply(table, rep_len, length(table$key))
+  table <- values_at(fit, times)
   stratum <- (table$key - 1) %% length(lengths) + 1
   # Past its last time a curve is known only if it has reached zero.
   table$estimable <- table$time <= fit$time[cumsum(lengths)][stratum] |
     is.null(fit$states) & table$estimate %in% 0
+  table$estimable[is.na(table$estimate)] <- FALSE
   estimates <- c("estimate", "std_error", "conf_low", "conf_high", "cumhaz", "cumhaz_std_error")
   table[estimates] <- lapply(table[estimates], replace, !table$estimable, NA)
   is_early <- table$time < fit$time[cumsum(lengths) - lengths + 1][stratum]
@@ -76,6 +75,29 @@ curve_values_at <- function(curves, times) {
   if (has_entry_times(curves$model)) table$n_risk <- entered_at_risk(curves, times)
   table$time <- rep_len(asked, length(table$time))
   with_risk_of_entering(table, fit)
+}
+
+# summary() has no rows for times before multi-state curves start, and gives other curves' values at
+# their start. There the states' shares are unknown, and survival is 1.
+values_at <- function(fit, times) {
+  origin <- c(fit$t0, fit$start.time, min(0, fit$time))[1]
+  early <- sum(times < origin)
+  listed <- if (early < length(times)) times[times >= origin] else origin
+  lengths <- stratum_lengths(fit)
+  table <- long_table(summary_at(fit, listed), fit, rep(length(listed), length(lengths)))
+  firsts <- seq(1, length(table$key), by = length(listed))
+  rows <- rep(firsts, each = length(times)) + pmax(seq_along(times) - early - 1, 0)
+  table <- lapply(table, function(column) rep_len(column, length(table$key))[rows])
+  table$time <- rep_len(times, length(rows))
+  before <- c(
+    n_event = 0, n_censor = 0, estimate = 1, std_error = 0, conf_low = 1, conf_high = 1, cumhaz = 0,
+    cumhaz_std_error = 0
+  )
+  if (!is.null(fit$states)) before[-(1:2)] <- NA
+  for (name in names(before)) {
+    if (!all(is.na(table[[name]]))) table[[name]][table$time < origin] <- before[[name]]
+  }
+  table
 }
 
 # Before a curve's first time, summary() takes the estimated shares of the states for certain, and

@@ -49,7 +49,7 @@ without_namespaces <- function(expression) {
   rewrite_calls(expression, function(call) {
     name <- call[[1]]
     if (is_call_to(name, c("::", ":::")) &&
-          as.character(name[[2]]) %in% c("survival", "stats", "splines")) {
+          as.character(name[[2]]) %in% c("survival", "stats", "splines", "base")) {
       call[[1]] <- name[[3]]
     }
     call

@@ -39,10 +39,10 @@ with_unit_of_days <- function(call) {
 }
 
 # R adds a number to a timestamp as seconds, but pandas keeps dates as timestamps too. Only whole
-# hours of seconds are surely meant so.
+# hours, and numbers that are too large for days, are surely meant so.
 check_shift <- function(call, ends) {
-  shift <- Find(is.numeric, ends)
-  if (any(vapply(ends, inherits, NA, "POSIXct")) && any(shift %% 3600 != 0, na.rm = TRUE)) {
+  shift <- if (any(vapply(ends, inherits, NA, "POSIXct"))) Find(is.numeric, ends)
+  if (any(shift %% 3600 != 0, na.rm = TRUE) && all(abs(shift) < 86400, na.rm = TRUE)) {
     data_error(
       "In ", formula_text(call), ", R would count the number in seconds, since it is added to ",
       "timestamps. Give its unit, as in entry + as.difftime(30, units = \"days\"), or make the ",

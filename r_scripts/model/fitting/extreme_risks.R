@@ -29,7 +29,7 @@ refuse_extreme_risks <- function() {
 }
 
 # A penalised fit takes any centred linear predictor above 22 for 22, and so maximises another
-# likelihood. That does no harm where such a row is never compared with another that comes near it.
+# likelihood. That does no harm where such a row shares no risk set with another.
 refuse_capped_risks <- function(fit, model) {
   predictors <- fit$linear.predictors
   offset <- if (has_offset(model)) kept(model, stats::model.offset(model$frame)) else 0
@@ -53,7 +53,7 @@ is_cap_harmless <- function(predictors, fit, model) {
     strata = strata_of(model), weights = weights_of(model)
   )
   loglik_at <- function(offset) fit_cox_design(c(design, list(offset = offset)), fit$method)$loglik
-  isTRUE(abs(loglik_at(predictors) - loglik_at(pmin(predictors, 22))) < 1e-6)
+  isTRUE(all.equal(loglik_at(predictors), loglik_at(pmin(predictors, 22)), tolerance = 1e-14))
 }
 
 # residuals(), of any fit.
