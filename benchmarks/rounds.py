@@ -43,7 +43,7 @@ def saved_for_r(data, folder):
     return file
 
 
-def fastest_rounds(sides, enough=1.0, too_long=2.0):
+def fastest_rounds(sides, enough=1.0, too_long=8.0):
     """Each side's first round, with the seconds that a call took in its fastest.
 
     `sides` maps a name to a function that runs a round of so many seconds.

@@ -6,7 +6,7 @@ study takes five minutes by itself, so it runs only with `--only study`.
 
 One rule times every side. It first makes one call on 300 rows. Then the sides take turns, so that
 a busy spell falls on all of them. In its turn a side repeats the call for a round of 0.05 s or
-more, and it stops after 1 s and three rounds, or after 2 s. Its figure is the mean call of its
+more, and it stops after 1 s and three rounds, or after 8 s. Its figure is the mean call of its
 fastest round. That counts the routine collection of garbage, and leaves out the first calls, which
 compile code and touch fresh memory. Peak memory is read after the first round.
 """
