@@ -237,3 +237,11 @@ def test_an_option_in_the_unit_of_the_outcome_is_no_date_or_duration(lung, time)
         pb.survfit(Y + "1", lung, start_time=time)
     with pytest.raises(pb.OptionError, match="`ymax` takes numbers"):
         pb.concordance(Y + "age", lung, ymax=time)
+
+
+@pytest.mark.parametrize(
+    "wrap", [np.array, lambda hours: [hours], lambda hours: pd.Series([hours])]
+)
+def test_nor_are_times_in_any_container(lung, wrap):
+    with pytest.raises(pb.OptionError, match="`times` takes numbers"):
+        pb.survfit(Y + "1", lung).at(wrap(np.timedelta64(3, "h")))
