@@ -27,7 +27,7 @@ def has_own_rows(curves: "Curves") -> bool:
 def steps_of(curves: "Curves") -> pd.DataFrame:
     """`tidy()`, with a first row for each curve where it starts."""
     steps = curves.tidy()
-    origin = call("report$curve_origin", curves.r_object).item()
+    origin = call("curve_origin", curves.r_object).item()
     if curves.states:
         start = curves.at(origin).drop(columns="estimable")
     else:

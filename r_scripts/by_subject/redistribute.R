@@ -56,7 +56,7 @@ weights_in_group <- function(rows, times) {
   ends <- rows[rows$is_last, ]
   time <- sort(unique(ends$stop))
   sums <- rowsum(ends$weight * cbind(1, !ends$is_event), match(ends$stop, time))
-  later <- c(rev(cumsum(rev(sums[, 1])))[-1], 0)
+  later <- sum_of_later(sums[, 1])
   # An event comes before a censoring at the same time.
   staying <- c(1, cumprod(ifelse(sums[, 2] > 0, later / (later + sums[, 2]), 1)))
   uncensored_until <- function(t) staying[findInterval(t, time, left.open = TRUE) + 1]

@@ -1,8 +1,6 @@
 # Timestamps and durations in the code that tmerge(), `rmap` and tcut() are given. pandas keeps
 # dates as timestamps, which R counts in seconds, while follow-up is counted in days.
 
-seconds_in_day <- 86400
-
 duration_in_days <- function(x) if (inherits(x, "difftime")) as.numeric(x, units = "days") else x
 
 # The expression, where sums and differences of timestamps count days, as those of dates do.

@@ -1,7 +1,5 @@
 # What the plots need from R besides the results themselves.
 
-curve_origin <- function(fit) c(fit$start.time, fit$t0, min(0, fit$time))[1]
-
 # For each row of the fit, 1 if its event was seen at a known time.
 observed_events <- function(fit) {
   y <- if (is.null(fit$y)) stats::model.response(stats::model.frame(fit)) else fit$y

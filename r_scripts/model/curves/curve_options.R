@@ -18,8 +18,8 @@ without_display <- function(options) options[!names(options) %in% c("censor", "t
 from_the_start <- function(fit) {
   shown <- survfit0(fit)
   if (!is.null(fit$states) && !is.null(fit$std.err)) {
-    lengths_of <- function(x) if (is.null(x$strata)) length(x$time) else x$strata
-    rows <- (cumsum(lengths_of(shown)) - lengths_of(fit))[lengths_of(shown) > lengths_of(fit)]
+    listed <- stratum_lengths(fit)
+    rows <- (cumsum(stratum_lengths(shown)) - listed)[stratum_lengths(shown) > listed]
     shares <- shown$pstate[rows, ]
     shares[shares > 0 & shares < 1 & is.null(fit$call$p0)] <- NA
     shown$std.err[rows, ] <- 0 * shares

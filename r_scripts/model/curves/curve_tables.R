@@ -25,6 +25,8 @@ long_table <- function(parts, fit, lengths) {
 
 stratum_lengths <- function(fit) if (is.null(fit$strata)) length(fit$time) else unname(fit$strata)
 
+curve_origin <- function(fit) c(fit$start.time, fit$t0, min(0, fit$time))[1]
+
 curve_table <- function(curves) {
   fit <- survfit_object(curves)
   table <- long_table(fit, fit, stratum_lengths(fit))
@@ -80,7 +82,7 @@ curve_values_at <- function(curves, times) {
 # summary() has no rows for times before multi-state curves start, and gives other curves' values at
 # their start. There the states' shares are unknown, and survival is 1.
 values_at <- function(fit, times) {
-  origin <- c(fit$t0, fit$start.time, min(0, fit$time))[1]
+  origin <- curve_origin(fit)
   early <- sum(times < origin)
   listed <- if (early < length(times)) times[times >= origin] else origin
   lengths <- stratum_lengths(fit)

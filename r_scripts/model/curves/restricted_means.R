@@ -3,7 +3,7 @@
 restricted_means <- function(curves, horizon) {
   fit <- curves$fit
   refuse_if_unmended("late_mean", !is.null(fit$call$start.time))
-  origin <- c(fit$t0, min(0, fit$time))[1]
+  origin <- curve_origin(fit)
   if (is.numeric(horizon)) {
     if (!is.finite(horizon) || horizon <= origin) {
       option_error("The horizon must be a time after the curves' start, ", origin, ".")

@@ -62,7 +62,7 @@ with_frame <- function(model) {
   list2env(list(Surv = quick_surv, strata = quick_strata), scope)
   on.exit(rm("Surv", "strata", envir = scope)) # the terms keep their scope
   model$frame <- evaluated_strictly(eval(as.call(c(quote(stats::model.frame), arguments)), scope))
-  has_missing <- vapply(lapply(unclass(model$frame), unclass), anyNA, NA)
+  has_missing <- vapply(model$frame, function(column) anyNA(unclass(column)), NA)
   complete <- if (any(has_missing)) stats::complete.cases(model$frame[has_missing]) else TRUE
   model$keep <- rep_len(complete & model$chosen, nrow(model$data))
   model$keep[model$undecided] <- FALSE

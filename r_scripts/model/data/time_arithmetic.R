@@ -1,5 +1,7 @@
 # Sums and differences of dates and timestamps in a formula or subset.
 
+seconds_in_day <- 86400
+
 # Puts differences of times in days. R would choose the unit from the smallest difference.
 differences_in_days <- function(model) {
   time_classes <- c("Date", "POSIXct")
@@ -42,7 +44,7 @@ with_unit_of_days <- function(call) {
 # hours, and numbers that are too large for days, are surely meant so.
 check_shift <- function(call, ends) {
   shift <- if (any(vapply(ends, inherits, NA, "POSIXct"))) Find(is.numeric, ends)
-  if (any(shift %% 3600 != 0, na.rm = TRUE) && all(abs(shift) < 86400, na.rm = TRUE)) {
+  if (any(shift %% 3600 != 0, na.rm = TRUE) && all(abs(shift) < seconds_in_day, na.rm = TRUE)) {
     data_error(
       "In ", formula_text(call), ", R would count the number in seconds, since it is added to ",
       "timestamps. Give its unit, as in entry + as.difftime(30, units = \"days\"), or make the ",
