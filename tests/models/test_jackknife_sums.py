@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from plain_r import run_r
 
 import pybridge as pb
 
@@ -31,6 +32,32 @@ def test_they_are_survivals(outcome, seed):
       all.equal(errors(fit), errors(eval(fit$call)), tolerance = 1e-10)
     }"""
     assert pb.r(code, curves) is True
+
+
+@pytest.mark.filterwarnings("ignore:Every row is an event")
+@pytest.mark.parametrize("outcome", OUTCOMES[:2])
+def test_they_are_those_of_a_separate_run_of_r(outcome):
+    rows, formula = drawn(2), f"{outcome} ~ strata(arm)"
+    setup = f"""d$cause <- factor(d$cause, c("none", "a", "b", "c"))
+      fit <- survfit({formula}, d, weights = weight, subset = id != 5)"""
+    expected = run_r({"se": "fit$std.err"}, setup, {"d": rows})["se"]
+    found = pb.survfit(formula, rows, weights="weight", subset="id != 5").tidy()
+    assert_allclose(found.std_error, expected, rtol=1e-9, atol=1e-12)
+
+
+def test_a_restricted_mean_has_the_error_of_its_derivatives_by_each_weight():
+    rows = drawn(2, 14).assign(time=np.arange(14) // 2 + 1, arm=[np.nan, *[0, 1] * 6, 0])
+
+    def means(weights):
+        data = rows.assign(weight=weights)
+        formula = "Surv(time, cause) ~ strata(arm)"
+        return pb.survfit(formula, data, weights="weight", subset="time != 2").rmean(5)
+
+    fitted = means(rows.weight)
+    moved = [means(rows.weight * (1 + 1e-7 * (rows.id == id))).estimate for id in rows.id]
+    slopes = (np.array(moved) - fitted.estimate.to_numpy()) / 1e-7
+    assert fitted.std_error.max() > 0.1
+    assert_allclose(fitted.std_error, np.sqrt((slopes**2).sum(axis=0)), atol=1e-6)
 
 
 @pytest.mark.filterwarnings("ignore:Every row is an event")
